@@ -15,7 +15,7 @@ use std::cmp::Ordering;
 pub use memory::Byte;
 use memory::Memory;
 
-use crate::program::{Flags, Function, Instruction, Op, Operand, Program, Source};
+use crate::program::{Flags, Function, Instruction, Op, Operand, Program, Register, Source};
 use crate::value::Value;
 
 /// A program that runs for longer than this in one thread is given up.
@@ -73,16 +73,21 @@ struct Position {
     next: usize,
 }
 
-/// Why a function has stopped running.
-enum Pause<'p> {
-    Returned(Value),
-    WaitsAt(&'p Instruction),
+/// A call that has not returned.
+struct Frame<'p> {
+    call: &'p Instruction,
+    callee: &'p Function,
+    back: Position,
+    /// How many stack objects the thread had before the call.
+    older_objects: usize,
 }
 
 struct Thread<'p> {
     /// No function is recursive, so one set serves them all.
     registers: Vec<Option<Value>>,
     position: Position,
+    frames: Vec<Frame<'p>>,
+    stack_objects: Vec<usize>,
     waits_at: Option<&'p Instruction>,
     has_returned: bool,
     steps: usize,
@@ -108,6 +113,11 @@ impl Thread<'_> {
             _ => operands,
         };
         needed.iter().all(|operand| self.get(operand).is_set())
+    }
+
+    /// The calls that led to where the thread is.
+    fn calls(&self) -> impl Iterator<Item = Register> {
+        self.frames.iter().map(|frame| frame.call.register)
     }
 
     fn get_all(&self, operands: &[Operand]) -> Vec<Value> {
@@ -150,6 +160,8 @@ impl<'p> Machine<'p> {
         let mut thread = Thread {
             registers: vec![None; self.program.registers],
             position: Position::default(),
+            frames: Vec::new(),
+            stack_objects: Vec::new(),
             waits_at: None,
             has_returned: false,
             steps: 0,
@@ -159,16 +171,6 @@ impl<'p> Machine<'p> {
         thread
     }
 
-    fn resume(&mut self, thread: &mut Thread<'p>) -> Result<(), Stop<'p>> {
-        if !thread.has_returned && thread.waits_at.is_none() {
-            match self.run(thread, self.program.kernel())? {
-                Pause::Returned(_) => thread.has_returned = true,
-                Pause::WaitsAt(instruction) => thread.waits_at = Some(instruction),
-            }
-        }
-        Ok(())
-    }
-
     fn bind(&mut self, thread: &mut Thread, function: &Function, values: Vec<Value>) -> Option<()> {
         for (parameter, mut value) in function.parameters().iter().zip(values) {
             if let Some(ty) = &parameter.byval {
@@ -176,6 +178,7 @@ impl<'p> Machine<'p> {
                 let copy = self.memory.allocate(ty.size(), ty.align());
                 let is_aligned = self.memory.alignment(original) >= ty.align();
                 self.memory.copy(copy, original, ty.size()).filter(|()| is_aligned)?;
+                thread.stack_objects.push(copy.object);
                 value = Value::Pointer(copy);
             }
             thread.registers[parameter.register] = Some(value);
@@ -183,12 +186,10 @@ impl<'p> Machine<'p> {
         Some(())
     }
 
-    fn run(
-        &mut self,
-        thread: &mut Thread<'p>,
-        function: &'p Function,
-    ) -> Result<Pause<'p>, Stop<'p>> {
-        loop {
+    /// Runs a thread until it waits for others or ends.
+    fn resume(&mut self, thread: &mut Thread<'p>) -> Result<(), Stop<'p>> {
+        while !thread.has_returned && thread.waits_at.is_none() {
+            let function = thread.frames.last().map_or(self.program.kernel(), |frame| frame.callee);
             thread.steps += 1;
             if thread.steps > STEPS_PER_THREAD {
                 return Err(Stop::Hopeless);
@@ -199,9 +200,13 @@ impl<'p> Machine<'p> {
                 if !thread.has_operands_for(instruction) {
                     return Err(Stop::Undefined(instruction));
                 } else if instruction.op.joins_threads() {
-                    return Ok(Pause::WaitsAt(instruction));
+                    thread.waits_at = Some(instruction);
+                } else if instruction.op == Op::Call {
+                    self.enter(thread, instruction).ok_or(Stop::Undefined(instruction))?;
+                } else {
+                    let result = self.execute(thread, instruction)?;
+                    thread.registers[instruction.register] = Some(result);
                 }
-                thread.registers[instruction.register] = Some(self.execute(thread, instruction)?);
                 continue;
             }
             let exit = &block.exit;
@@ -211,7 +216,9 @@ impl<'p> Machine<'p> {
             }
             let case = exit.cases.iter().position(|case| case == operand);
             let Some(edge) = exit.edges.get(case.map_or(0, |case| case + 1)) else {
-                return Ok(Pause::Returned(operand.clone()));
+                let result = operand.clone();
+                self.leave(thread, result);
+                continue;
             };
             let values = thread.get_all(&edge.arguments);
             for (phi, value) in function.blocks[edge.target].parameters.iter().zip(values) {
@@ -219,6 +226,7 @@ impl<'p> Machine<'p> {
             }
             thread.position = Position { block: edge.target, next: 0 };
         }
+        Ok(())
     }
 
     fn execute(
@@ -229,9 +237,17 @@ impl<'p> Machine<'p> {
         let x: Vec<_> = inst.operands.iter().map(|operand| thread.get(operand)).collect();
         let claims = &mut self.claims[inst.register];
         let result = match &inst.op {
-            Op::Call => return self.call(thread, inst),
             Op::ThreadIndex => Some(Value::from_int(self.memory.thread)),
-            Op::Alloca(ty) => Some(Value::Pointer(self.memory.allocate(ty.size(), inst.align))),
+            Op::Alloca(ty) => {
+                let start = self.memory.allocate(ty.size(), inst.align);
+                thread.stack_objects.push(start.object);
+                Some(Value::Pointer(start))
+            }
+            // An address outside its object has no counterpart in another space.
+            Op::Cast("addrspacecast") => match *x[0] {
+                Value::Pointer(at) if !self.memory.is_in_bounds(at) => None,
+                _ => Some(x[0].clone()),
+            },
             Op::Address(_) | Op::Load | Op::Store | Op::Copy(_) | Op::Fill | Op::Lifetime(_) => {
                 self.memory.execute(inst, &x, claims)
             }
@@ -241,21 +257,26 @@ impl<'p> Machine<'p> {
         result.ok_or(Stop::Undefined(inst))
     }
 
-    fn call(&mut self, thread: &mut Thread<'p>, call: &'p Instruction) -> Result<Value, Stop<'p>> {
-        let &Value::Function(callee) = thread.get(&call.operands[0]) else {
-            return Err(Stop::Undefined(call));
+    fn enter(&mut self, thread: &mut Thread<'p>, call: &'p Instruction) -> Option<()> {
+        let &Value::Function(callee) = thread.get(&call.operands[0]) else { return None };
+        let (callee, arguments) =
+            (&self.program.functions[callee], thread.get_all(&call.operands[1..]));
+        let (back, older_objects) =
+            (std::mem::take(&mut thread.position), thread.stack_objects.len());
+        thread.frames.push(Frame { call, callee, back, older_objects });
+        self.bind(thread, callee, arguments)
+    }
+
+    fn leave(&mut self, thread: &mut Thread<'p>, result: Value) {
+        let Some(frame) = thread.frames.pop() else {
+            thread.has_returned = true;
+            return;
         };
-        let (callee, first_local) = (&self.program.functions[callee], self.memory.objects.len());
-        let arguments = thread.get_all(&call.operands[1..]);
-        self.bind(thread, callee, arguments).ok_or(Stop::Undefined(call))?;
-        let back = std::mem::take(&mut thread.position);
-        let pause = self.run(thread, callee)?;
-        thread.position = back;
-        self.memory.objects[first_local..].iter_mut().for_each(|object| object.is_live = false);
-        match pause {
-            Pause::Returned(value) => Ok(value),
-            Pause::WaitsAt(instruction) => Err(Stop::Undefined(instruction)),
+        for object in thread.stack_objects.drain(frame.older_objects..) {
+            self.memory.objects[object].is_live = false;
         }
+        thread.position = frame.back;
+        thread.registers[frame.call.register] = Some(result);
     }
 }
 

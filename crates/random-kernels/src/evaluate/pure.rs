@@ -13,7 +13,7 @@ pub fn evaluate(instruction: &Instruction, x: &[&Value], broken: &mut Flags) -> 
     let Instruction { ty, op, operands, .. } = instruction;
     let from = &operands[0].ty;
     match *op {
-        Op::Freeze | Op::Cast("addrspacecast") => Some(x[0].clone()),
+        Op::Freeze => Some(x[0].clone()),
         Op::Assume => x[0].is_true().then_some(Value::Null),
         Op::Select if !from.is_vector() => Some(x[if x[0].is_true() { 1 } else { 2 }].clone()),
         Op::Compare(predicate) if from.is_pointer() => compare_pointers(predicate, x[0], x[1]),

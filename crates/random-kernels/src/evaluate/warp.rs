@@ -30,7 +30,8 @@ pub(super) fn release_all<'p>(
     Ok(has_released)
 }
 
-/// The threads that take part with `first`, if they all wait at `instruction` with the same mask.
+/// The threads that take part with `first`, if they all wait at `instruction` with the same mask,
+/// and came there by the same calls.
 fn arrived_group(
     threads: &[Thread],
     first: usize,
@@ -44,6 +45,7 @@ fn arrived_group(
     };
     let has_arrived = |thread: &Thread| {
         thread.waits_at.is_some_and(|at| at.register == instruction.register)
+            && thread.calls().eq(threads[first].calls())
             && mask(thread) == members
     };
     let is_complete = group.iter().all(|&index| threads.get(index).is_some_and(has_arrived));

@@ -1,8 +1,9 @@
 //! Helper functions, and direct and indirect calls of them.
 
+use super::warp::Team;
 use super::{Body, Generator, Known};
 use crate::program::{Block, Function, Op, Operand};
-use crate::types::{POINTER, Type};
+use crate::types::{I32, POINTER, Type};
 use crate::value::Value;
 
 const MOST_HELPERS: usize = 4;
@@ -12,6 +13,9 @@ pub struct Signature {
     /// Whether a pointer to the thread's output comes first.
     takes_output: Option<Type>,
     parameters: Vec<Passing>,
+    /// For a function that the whole block calls together, the types of the last parameters: the
+    /// team's memory. Nothing marks such a function `convergent`, as in NVVM IR.
+    takes_team: Option<[Type; 3]>,
     result: Type,
 }
 
@@ -36,21 +40,43 @@ enum Passing {
 
 impl Generator {
     pub(super) fn call(&mut self) {
+        let is_collective = self.is_whole_block() && self.percent(20);
+        self.call_some(is_collective);
+    }
+
+    /// Calls a function that waits for the other threads, which must all come here.
+    pub(super) fn collective_call(&mut self) {
+        self.call_some(true);
+    }
+
+    fn call_some(&mut self, is_collective: bool) {
+        let team = self.body.team.clone().filter(|_| is_collective);
+        let memory = team.map(|Team { counters, exchanges: [a, b], .. }| [counters, a, b]);
+        let takes_team = memory.clone().map(|memory| memory.map(|operand| operand.ty));
         let count = self.signatures.len();
-        let callee = match count {
-            _ if count < MOST_HELPERS && self.percent(if count == 0 { 100 } else { 50 }) => {
-                let signature = self.signature();
-                self.helper(signature)
-            }
-            _ => self.rng.usize(..count),
+        let fitting: Vec<_> =
+            (0..count).filter(|&index| self.signatures[index].takes_team == takes_team).collect();
+        let callee = if fitting.is_empty() || (count < MOST_HELPERS && self.percent(50)) {
+            let signature = Signature { takes_team, ..self.signature() };
+            self.helper(signature)
+        } else {
+            self.one_of(&fitting)
         };
         let signature = self.signatures[callee].clone();
         let mut target = Operand::constant(&POINTER, Value::Function(callee));
         let copies = signature.parameters.iter().any(|passing| matches!(passing, Passing::Copy(_)));
-        if !copies && self.signatures.len() < MOST_HELPERS && self.percent(20) {
+        let uniform = self.body.count.clone();
+        if !copies
+            && (!is_collective || uniform.is_some())
+            && self.signatures.len() < MOST_HELPERS
+            && self.percent(20)
+        {
             let other =
                 Operand::constant(&POINTER, Value::Function(self.helper(signature.clone())));
-            let condition = self.condition();
+            let condition = match uniform.filter(|_| is_collective) {
+                Some((count, _)) => self.compare("ult", count, Operand::splat(&I32, 6)),
+                None => self.condition(),
+            };
             target = self.select(condition, target, other);
         }
         let mut operands = vec![target];
@@ -58,6 +84,7 @@ impl Generator {
             operands.push(self.body.output.clone().unwrap_or(Operand::constant(ty, Value::Null)));
         }
         operands.extend(signature.parameters.iter().map(|passing| self.argument(passing)));
+        operands.extend(memory.into_iter().flatten());
         let result = self.emit(Op::Call, &signature.result, operands);
         if signature.result != Type::Void {
             self.keep(result);
@@ -80,7 +107,7 @@ impl Generator {
         let count = self.rng.usize(1..=4);
         let passing = |_| match self.rng.u32(..10) {
             0..3 => Passing::Reference(self.pointer(1).map_or(0, |known| known.room)),
-            3 => Passing::Copy(self.aggregate_type(1)),
+            3 | 4 => Passing::Copy(self.aggregate_type(1)),
             _ => Passing::Value(self.any_type()),
         };
         let mut parameters: Vec<_> = (0..count).map(passing).collect();
@@ -88,7 +115,7 @@ impl Generator {
         let takes_output =
             self.body.output.clone().filter(|_| self.percent(60)).map(|output| output.ty);
         let result = if self.percent(15) { Type::Void } else { self.any_type() };
-        Signature { takes_output, parameters, result }
+        Signature { takes_output, parameters, takes_team: None, result }
     }
 
     /// Adds a function, and returns its number.
@@ -98,20 +125,30 @@ impl Generator {
         let body = Body {
             blocks: vec![Block::default()],
             budget,
-            exits: vec![Vec::new()],
+            // A thread that returned early would miss a barrier.
+            exits: if signature.takes_team.is_some() { Vec::new() } else { vec![Vec::new()] },
             ..Body::default()
         };
         let caller = std::mem::replace(&mut self.body, body);
         self.body.output = signature.takes_output.as_ref().map(|ty| self.add_parameter(0, ty));
         signature.parameters.iter().for_each(|passing| self.receive(passing));
-        if let [only] = signature.references()[..]
+        if let Some(types) = &signature.takes_team {
+            let [counters, a, b] = types.each_ref().map(|ty| self.add_parameter(0, ty));
+            let thread = self.emit(Op::ThreadIndex, &I32, []);
+            self.gather_block(thread, counters, [a, b]);
+            match self.rng.u32(..4) {
+                0 if budget > 0 => self.collective_call(),
+                0 | 1 => self.exchange(),
+                _ => self.barrier(),
+            }
+        } else if let [only] = signature.references()[..]
             && self.percent(50)
         {
             self.body.blocks[0].parameters[only].attributes = "noalias ";
         }
         self.statements(budget);
         self.observe_unused(0);
-        let mut returns = self.body.exits.remove(0);
+        let mut returns = self.body.exits.pop().unwrap_or_default();
         if !returns.is_empty() {
             returns.push(self.leave());
             self.join(returns);
@@ -151,5 +188,8 @@ impl Generator {
             Some(ty.clone());
         self.member_access(&operand, ty);
         self.body.scope.push(Known { operand, room: ty.size() });
+        if self.percent(30) {
+            self.guarded_overrun();
+        }
     }
 }

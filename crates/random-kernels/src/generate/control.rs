@@ -2,34 +2,16 @@
 
 use super::{Generator, Known};
 use crate::program::{Block, Edge, Exit, Op, Operand};
-use crate::types::{I1, I8, I32, I64, Type};
+use crate::types::{I1, I32, Type};
 use crate::value::Value;
 
-const DEEPEST: usize = 3;
-const LOOP_HINTS: &[&str] = &[
-    r#"!"llvm.loop.unroll.disable""#,
-    r#"!"llvm.loop.unroll.enable""#,
-    r#"!"llvm.loop.unroll.full""#,
-    r#"!"llvm.loop.unroll.count", i32 2"#,
-    r#"!"llvm.loop.unroll.count", i32 3"#,
-    r#"!"llvm.loop.unroll.count", i32 4"#,
-];
+pub const DEEPEST: usize = 3;
 
 /// An edge whose target does not exist yet.
 pub struct Path {
-    block: usize,
+    pub block: usize,
     edge: usize,
-    scope: Vec<Known>,
-}
-
-/// How a loop counts.
-struct Counter {
-    start: Operand,
-    step: i64,
-    end: Operand,
-    /// The loop goes on while this holds of the counter and the end.
-    predicate: &'static str,
-    is_uniform: bool,
+    pub scope: Vec<Known>,
 }
 
 impl Generator {
@@ -47,18 +29,24 @@ impl Generator {
     }
 
     /// The paths for true and for false.
-    fn branch(&mut self, condition: Operand) -> (Path, Path) {
+    pub(super) fn branch(&mut self, condition: Operand) -> (Path, Path) {
         let mut paths = self.fork(Some(condition), vec![Value::from_int(true)]);
         (paths.remove(1), paths.remove(0))
     }
 
-    fn new_block(&mut self) -> usize {
+    pub(super) fn new_block(&mut self) -> usize {
         self.body.blocks.push(Block::default());
         self.body.blocks.len() - 1
     }
 
     /// Aims `path` at `target`, and gives values to the phis: first `fixed`, then some like `carried`.
-    fn connect(&mut self, path: Path, target: usize, fixed: &[Operand], carried: &[Known]) {
+    pub(super) fn connect(
+        &mut self,
+        path: Path,
+        target: usize,
+        fixed: &[Operand],
+        carried: &[Known],
+    ) {
         (self.body.current, self.body.scope) = (path.block, path.scope);
         let edges = &self.body.blocks[path.block].exit.edges;
         // Edges between the same two blocks must agree.
@@ -81,7 +69,7 @@ impl Generator {
     }
 
     /// Gives `block` phis with the types of some recent values of `scope`.
-    fn add_phis(&mut self, block: usize, scope: &[Known]) -> Vec<Known> {
+    pub(super) fn add_phis(&mut self, block: usize, scope: &[Known]) -> Vec<Known> {
         let count = self.rng.usize(..=3).min(scope.len());
         let new_phi = |_| {
             let like = self.one_of(&scope[scope.len().saturating_sub(5)..]);
@@ -137,6 +125,28 @@ impl Generator {
         self.join(vec![yes, no]);
     }
 
+    /// Two branches on one condition with a call of the whole block between them, which jump
+    /// threading must not copy.
+    pub(super) fn call_between_guards(&mut self) {
+        if !self.is_whole_block() || self.body.depth >= DEEPEST {
+            return;
+        }
+        let condition = self.condition();
+        self.store_if(condition.clone());
+        self.collective_call();
+        self.store_if(condition);
+    }
+
+    fn store_if(&mut self, condition: Operand) {
+        let team = self.scatter_team();
+        let (yes, no) = self.branch(condition);
+        self.join(vec![yes]);
+        self.store_something();
+        let yes = self.leave();
+        self.body.team = team;
+        self.join(vec![yes, no]);
+    }
+
     pub(super) fn switch(&mut self) {
         if self.body.depth >= DEEPEST {
             return;
@@ -185,125 +195,6 @@ impl Generator {
         let level = self.rng.usize(..self.body.exits.len());
         self.body.exits[level].push(exit);
         self.join(vec![rest]);
-    }
-
-    fn counter(&mut self) -> Counter {
-        let ty = self.one_of(&[I8, Type::Int(16), I32, I32, I32, I64]);
-        let (step, is_uniform) =
-            (self.one_of(&[1, 1, 1, 1, 2, 3, 32, -1, -1, -4]), self.percent(50));
-        let largest = i64::MAX >> (64 - ty.bits());
-        let first = self.one_of(&[0, 0, 0, 0, 1, 8, -3, largest - 4]);
-        let predicate = match step > 0 {
-            true => self.one_of(&["ne", "ne", "slt", "slt", "ult", "sle", "ule"]),
-            false => self.one_of(&["ne", "ne", "sgt", "sgt", "ugt", "sge"]),
-        };
-        let mut start = Operand::splat(&ty, first);
-        if is_uniform {
-            let trips = self.one_of(&[1, 2, 2, 3, 4, 4, 5, 8, 17]);
-            let end = Operand::splat(&ty, first.wrapping_add(trips * step));
-            return Counter { start, step, end, predicate, is_uniform };
-        }
-        if self.percent(30) {
-            start = self.variable(&ty);
-        }
-        let value = self.variable(&ty);
-        let trips = self.with_number("and", value, 7);
-        let trips = self.with_number("add", trips, (predicate == "ne").into());
-        let distance = self.with_number("mul", trips, step);
-        let mut end = self.binary("add", start.clone(), distance);
-        if matches!(predicate, "slt" | "sle" | "ult" | "ule") && self.percent(40) {
-            // A lower end only shortens the loop.
-            let minimum = if predicate.starts_with('s') { "smin" } else { "umin" };
-            let cap = Operand::splat(&ty, self.rng.u32(..7));
-            end = self.emit(Op::Intrinsic(minimum), &ty, [end, cap]);
-        }
-        Counter { start, step, end, predicate, is_uniform }
-    }
-
-    pub(super) fn counted_loop(&mut self) {
-        if self.body.depth >= DEEPEST - 1 {
-            return;
-        }
-        let Counter { start, step, end, predicate, is_uniform } = self.counter();
-        let has_exits = self.percent(40);
-        let team =
-            if is_uniform && !has_exits { self.body.team.clone() } else { self.scatter_team() };
-        let walked = self.pointer(48).filter(|_| self.percent(35));
-        let (entry, header) = (self.leave(), self.new_block());
-        let counter = self.add_parameter(header, &start.ty);
-        let cursor = walked.as_ref().map(|base| self.add_parameter(header, &base.operand.ty));
-        let mut scope = entry.scope.clone();
-        let carried = self.add_phis(header, &scope);
-        let starts: Vec<_> = [start].into_iter().chain(walked.map(|base| base.operand)).collect();
-        self.connect(entry, header, &starts, &carried);
-        scope.extend(carried.iter().cloned());
-        (self.body.current, self.body.scope) = (header, scope);
-        self.keep(counter.clone());
-        if let Some(cursor) = &cursor {
-            self.keep_pointer(cursor.clone(), 16);
-        }
-
-        let (tests_first, mut breaks) = (self.percent(40), Vec::new());
-        if tests_first {
-            let goes_on = self.compare(predicate, counter.clone(), end.clone());
-            let (body, exit) = self.branch(goes_on);
-            breaks.push(exit);
-            self.join(vec![body]);
-        }
-        breaks.extend(self.loop_body(&counter, &carried, has_exits));
-        let next = self.with_number("add", counter, step);
-        self.keep(next.clone());
-        let stride = self.one_of(&[1, 2, 4, 4]);
-        let mut nexts = vec![next.clone()];
-        nexts.extend(cursor.map(|cursor| self.offset(&cursor, stride)));
-        let back = if tests_first {
-            self.leave()
-        } else {
-            let goes_on = self.compare(predicate, next, end);
-            let (back, exit) = self.branch(goes_on);
-            breaks.push(exit);
-            back
-        };
-        self.body.blocks[back.block].exit.loop_hint =
-            Some(self.one_of(LOOP_HINTS)).filter(|_| self.percent(40));
-        self.connect(back, header, &nexts, &carried);
-        self.body.team = team;
-        self.join(breaks);
-    }
-
-    /// Returns the breaks.
-    fn loop_body(&mut self, counter: &Operand, carried: &[Known], has_exits: bool) -> Vec<Path> {
-        let hidden = (!has_exits).then(|| std::mem::take(&mut self.body.exits));
-        if has_exits {
-            self.body.exits.extend([Vec::new(), Vec::new()]);
-            self.early_exit();
-        }
-        if let Some(base) = self.pointer(48).filter(|_| self.percent(50)) {
-            let index = if self.percent(50) {
-                self.with_number("and", counter.clone(), 7)
-            } else {
-                counter.clone()
-            };
-            let element =
-                self.emit(Op::Address(I32), &base.operand.ty.clone(), [base.operand, index]);
-            self.keep_pointer(element, 8);
-            self.load_something();
-        }
-        self.nested_statements();
-        for Known { operand, .. } in carried.iter().filter(|known| known.operand.ty.has_int_lanes())
-        {
-            let (name, other) =
-                (self.one_of(&["add", "add", "xor", "mul", "sub"]), self.operand(&operand.ty));
-            self.define(Op::Binary(name), &operand.ty, [operand.clone(), other]);
-        }
-        if let Some(hidden) = hidden {
-            self.body.exits = hidden;
-            return Vec::new();
-        }
-        let mut continues = self.body.exits.pop().expect("the loop added it");
-        continues.push(self.leave());
-        self.join(continues);
-        self.body.exits.pop().expect("the loop added it")
     }
 
     /// A cycle of blocks that can be entered at each of them, and runs until its fuel is spent.

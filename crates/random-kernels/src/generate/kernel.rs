@@ -2,16 +2,15 @@
 //!
 //! Each thread has a window of its own in each buffer and in shared memory.
 
-use super::Generator;
 use super::memory::COMMUTING_ATOMICS;
-use super::warp::Team;
+use super::{Generator, Known};
 use crate::program::{Block, Function, Global, Op, Operand, Storage};
 use crate::types::{GENERIC, GLOBAL, I8, I32, I64, SHARED, Type};
 use crate::value::Value;
 
 /// The buffers, in the order of the globals and of the kernel's parameters.
 const INPUT: usize = 0;
-pub const WORK: usize = 1;
+const WORK: usize = 1;
 const OUTPUT: usize = 2;
 /// All threads update these with atomics that commute, and ignore the results.
 pub const COUNTERS: usize = 3;
@@ -74,9 +73,14 @@ impl Generator {
             }
             self.keep_pointer(window, WORK_WINDOW);
         }
+        let room = threads * WORK_WINDOW;
+        self.body.input = Some(Known { operand: buffers[INPUT].clone(), room });
+        let value = self.one_of(&[0, 1, 2, 3, 4, 5, 7, 8, 9, 12, 13, 16, 19]);
+        self.body.count = Some((self.argument_of(&I32, Value::splat(&I32, value)), value));
         self.uniform_parameters();
-        let lanes = Some(Operand::splat(&I32, u32::MAX >> 32usize.saturating_sub(threads)));
-        self.body.team = Some(Team { thread, buffers, lanes, is_whole_block: true });
+        let (counters, exchanges) =
+            (buffers[COUNTERS].clone(), [WORK, buffers.len() - 1].map(|at| buffers[at].clone()));
+        self.gather_block(thread, counters, exchanges);
     }
 
     fn buffer_parameters(&mut self) -> Vec<Operand> {
@@ -126,8 +130,7 @@ impl Generator {
     }
 
     pub(super) fn window(&mut self, memory: &Operand, thread: Operand, size: usize) -> Operand {
-        let index = if self.percent(50) { self.convert(thread, &I64) } else { thread };
-        self.emit(Op::Address(I8.array(size)), &memory.ty, [memory.clone(), index])
+        self.indirect_element(memory, I8.array(size), thread, self.program.threads)
     }
 
     /// Noise, mixed with boundary values of the program's types.

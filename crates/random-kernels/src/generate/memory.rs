@@ -1,6 +1,6 @@
 //! Pointers, stack objects, tables and accesses.
 
-use super::{COUNTERS, Generator, Known};
+use super::{Generator, Known};
 use crate::program::{Global, Op, Operand, Storage};
 use crate::types::{CONSTANT, DOUBLE, GENERIC, GLOBAL, I1, I8, I32, I64, POINTER, Type};
 use crate::value::Value;
@@ -292,8 +292,7 @@ impl Generator {
     pub(super) fn atomic_operation(&mut self) {
         let ordering = self.one_of(&["monotonic", "seq_cst", "syncscope(\"block\") acq_rel"]);
         if let Some(team) = self.body.team.as_ref().filter(|_| self.rng.bool()) {
-            let (counters, counter) =
-                (team.buffers[COUNTERS].clone(), self.rng.usize(..COMMUTING_ATOMICS));
+            let (counters, counter) = (team.counters.clone(), self.rng.usize(..COMMUTING_ATOMICS));
             let operands = [self.offset(&counters, counter * 4), self.operand(&I32)];
             self.emit(Op::Atomic { name: ATOMICS[counter], ordering }, &I32, operands);
             return;

@@ -9,8 +9,10 @@ mod calls;
 mod control;
 mod idioms;
 mod kernel;
+mod loops;
 mod memory;
 mod pick;
+mod stray;
 mod vectors;
 mod warp;
 
@@ -40,6 +42,8 @@ const STATEMENTS: &[(u32, Statement)] = &[
     (5, Generator::store_something),
     (3, Generator::neighbouring_accesses),
     (3, Generator::new_pointer),
+    (2, Generator::stray_pointer),
+    (1, Generator::guarded_overrun),
     (2, Generator::block_operation),
     (3, Generator::stack_object),
     (1, Generator::table_lookup),
@@ -47,11 +51,13 @@ const STATEMENTS: &[(u32, Statement)] = &[
     (4, Generator::conditional),
     (1, Generator::switch),
     (3, Generator::counted_loop),
+    (3, Generator::array_loop),
     (2, Generator::early_exit),
     (1, Generator::tangle),
     (3, Generator::call),
     (2, Generator::warp_operation),
     (1, Generator::exchange),
+    (1, Generator::call_between_guards),
 ];
 
 pub fn program(rng: Rng) -> Program {
@@ -95,6 +101,10 @@ struct Body {
     /// For each place that an early exit may go to, the exits so far.
     exits: Vec<Vec<control::Path>>,
     team: Option<warp::Team>,
+    /// The buffer that the launch never writes, with its size.
+    input: Option<Known>,
+    /// A parameter that is the same in all threads, with the value that it will have.
+    count: Option<(Operand, i64)>,
 }
 
 /// A value that later code may use.

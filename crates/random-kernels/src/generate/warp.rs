@@ -5,18 +5,35 @@ use super::kernel::WORK_WINDOW;
 use crate::program::{Op, Operand};
 use crate::types::{I1, I32, Type};
 
-/// What the kernel knows of the other threads.
+/// What a function knows of the other threads.
 #[derive(Clone)]
 pub struct Team {
     pub thread: Operand,
-    /// The kernel's buffers, then its shared memory.
-    pub buffers: Vec<Operand>,
+    pub counters: Operand,
+    /// A buffer and a shared array, in which each thread has a window.
+    pub exchanges: [Operand; 2],
     /// The mask of the lanes that come here, if it is known.
     pub lanes: Option<Operand>,
     pub is_whole_block: bool,
 }
 
 impl Generator {
+    /// Notes that all threads of the block come here.
+    pub(super) fn gather_block(
+        &mut self,
+        thread: Operand,
+        counters: Operand,
+        exchanges: [Operand; 2],
+    ) {
+        let absent = 32usize.saturating_sub(self.program.threads);
+        let lanes = Some(Operand::splat(&I32, u32::MAX >> absent));
+        self.body.team = Some(Team { thread, counters, exchanges, lanes, is_whole_block: true });
+    }
+
+    pub(super) fn is_whole_block(&self) -> bool {
+        self.body.team.as_ref().is_some_and(|team| team.is_whole_block)
+    }
+
     /// Forgets which threads come here, and returns what was known.
     pub(super) fn scatter_team(&mut self) -> Option<Team> {
         let scattered =
@@ -73,8 +90,7 @@ impl Generator {
     /// Reads another thread's memory between two barriers.
     pub(super) fn exchange(&mut self) {
         let Some(team) = self.body.team.clone().filter(|team| team.is_whole_block) else { return };
-        let memory = self
-            .one_of(&[&team.buffers[super::kernel::WORK], &team.buffers[team.buffers.len() - 1]]);
+        let memory = &self.one_of(&team.exchanges);
         let distance = self.rng.i64(1..self.program.threads as i64);
         let other = self.with_number("xor", team.thread.clone(), distance);
         let (own, other) = (
@@ -96,7 +112,7 @@ impl Generator {
         self.barrier();
     }
 
-    fn barrier(&mut self) {
+    pub(super) fn barrier(&mut self) {
         self.emit(Op::Barrier, &Type::Void, [Operand::splat(&I32, 0)]);
     }
 }
