@@ -6,7 +6,7 @@ use cranelift_entity::{EntityRef, PrimaryMap};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::{Block, BlockList, Flags, Op, Position, SymbolId, Type, Value};
+use crate::{Block, BlockList, Flags, Hints, Op, Position, SymbolId, Type, Value};
 
 /// A value's definition.
 #[derive(Clone, Copy, Debug)]
@@ -55,6 +55,8 @@ pub struct Location {
 /// Block 0 is the entry and has no predecessor. A block without instructions has been deleted.
 #[derive(Clone, Debug, Default)]
 pub struct Body {
+    /// What metadata says of its loads and stores.
+    pub hints: Hints,
     nodes: PrimaryMap<Value, Node>,
     locations: Vec<Location>,
     operands: Vec<Value>,
@@ -184,6 +186,11 @@ impl Body {
             self.constants.entry((node.ty, node.op)).or_insert(value);
         }
         Ok(())
+    }
+
+    /// Notes an `llvm.experimental.noalias.scope.decl`, which may be about any of the scopes.
+    pub fn declare_scopes(&mut self, block: Block) {
+        self.hints.start(block, 0..u32::MAX);
     }
 
     /// The function that `call` names directly.

@@ -158,6 +158,10 @@ bitflags::bitflags! {
         const FLUSH_F32_DENORMALS = 1 << 14;
         /// `"unsafe-fp-math"="true"`
         const UNSAFE_FP_MATH = 1 << 15;
+        /// `null_pointer_is_valid`
+        const NULL_IS_VALID = 1 << 16;
+        /// It may run `griddepcontrol.wait`, until which another grid may write any global memory.
+        const WAITS_FOR_GRID = 1 << 17;
     }
 }
 

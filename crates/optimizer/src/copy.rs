@@ -7,6 +7,8 @@ use smallvec::SmallVec;
 pub(crate) struct Importer<'a> {
     source: &'a Body,
     copies: Vec<Option<Value>>,
+    /// What is added to the number of each `noalias` domain.
+    first_domain: u32,
     /// The line of instructions that have none.
     fallback: Location,
 }
@@ -16,11 +18,24 @@ impl<'a> Importer<'a> {
     pub fn new(source: &'a Body, arguments: &[Value], fallback: Location) -> Self {
         let mut copies = vec![None; source.value_count()];
         copies.iter_mut().zip(arguments).for_each(|(copy, &argument)| *copy = Some(argument));
-        Self { source, copies, fallback }
+        Self { source, copies, first_domain: 0, fallback }
+    }
+
+    /// The copy of an instruction.
+    pub fn copy_of(&self, original: Value) -> Option<Value> {
+        self.copies[original.index()]
+    }
+
+    fn add_domains(&mut self, target: &mut Body) {
+        self.first_domain = target.hints.domain_count();
+        for domain in 0..self.source.hints.domain_count() {
+            target.hints.add_domain(self.source.hints.repeats(domain));
+        }
     }
 
     /// Copies the entry block of a body that has no other, without placing the copies.
     pub fn straight(&mut self, target: &mut Body) -> Vec<Value> {
+        self.add_domains(target);
         let originals = self.source.instructions(self.source.entry()).iter();
         let copy = |&original: &Value| {
             let copy = self.instruction(target, original);
@@ -32,6 +47,7 @@ impl<'a> Importer<'a> {
 
     /// Copies every block, and returns the copies, the entry first.
     pub fn blocks(&mut self, target: &mut Body) -> Vec<Block> {
+        self.add_domains(target);
         let source = self.source;
         let mut renamed = vec![source.entry(); source.block_count()];
         let mut blocks = Vec::new();
@@ -69,6 +85,13 @@ impl<'a> Importer<'a> {
         let location =
             if own.line == 0 { Location { position: own.position, ..self.fallback } } else { own };
         let copy = target.create(op, node.ty, node.flags, source.operands(original), location);
+        if let Op::Load(_) | Op::Store(_) = op
+            && let Some(hint) = source.hints.get(original)
+        {
+            let copied = target.hints.entry(copy);
+            copied.clone_from(hint);
+            copied.scopes.iter_mut().for_each(|scopes| scopes.domain += self.first_domain);
+        }
         self.copies[original.index()] = Some(copy);
         copy
     }

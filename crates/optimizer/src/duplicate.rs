@@ -7,6 +7,7 @@ use ptxc_ir::{
     Access, Block, Body, Builder, Context, Effects, EntityRef, Flags, FunctionAttributes, Op,
     SecondaryMap, Type, Unroll, Value,
 };
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::cfg;
@@ -95,6 +96,38 @@ pub(crate) fn detach<'g>(unit: &mut Unit, groups: impl Iterator<Item = &'g [Bloc
     body.instructions_mut(body.entry()).splice(..0, frame);
 }
 
+/// A copy of an instruction that stands in no block yet.
+pub(crate) fn unplaced_copy(body: &mut Body, original: Value) -> Value {
+    let node = body[original];
+    let operands = SmallVec::<[Value; 8]>::from_slice(body.operands(original));
+    let copy = body.create(node.op, node.ty, node.flags, &operands, body.location(original));
+    match node.op {
+        Op::Phi(_) | Op::Switch(_) => {
+            let blocks = SmallVec::<[Block; 8]>::from_slice(body.blocks_of(original));
+            body.set_incoming(copy, &blocks, &operands);
+        }
+        Op::Load(_) | Op::Store(_) => body.hints.copy(original, copy),
+        _ => {}
+    }
+    copy
+}
+
+/// Gives the accesses in `blocks`, one trip of a loop, repeating `noalias` domains of their own.
+pub(crate) fn separate_scopes(body: &mut Body, blocks: impl Iterator<Item = Block>) {
+    if body.hints.domain_count() == 0 {
+        return;
+    }
+    let mut fresh = FxHashMap::default();
+    for block in blocks {
+        for index in 0..body.instructions(block).len() {
+            let value = body.instructions(block)[index];
+            body.hints.rename_repeating(value, |hints, old| {
+                Some(*fresh.entry(old).or_insert_with(|| hints.add_domain(true)))
+            });
+        }
+    }
+}
+
 /// The latest copy of each value.
 #[derive(Default)]
 pub(crate) struct Copies {
@@ -128,14 +161,8 @@ impl Copies {
 
     /// Appends a copy of `original` to `block`. Its operands and blocks are still the original's.
     pub fn append_verbatim(&mut self, body: &mut Body, block: Block, original: Value) -> Value {
-        let node = body[original];
-        let operands = SmallVec::<[Value; 8]>::from_slice(body.operands(original));
-        let copy = Builder { location: body.location(original), body, block }
-            .append(node.op, node.ty, node.flags, &operands);
-        if let Op::Phi(_) | Op::Switch(_) = node.op {
-            let blocks = SmallVec::<[Block; 8]>::from_slice(body.blocks_of(original));
-            body.set_incoming(copy, &blocks, &operands);
-        }
+        let copy = unplaced_copy(body, original);
+        body.instructions_mut(block).push(copy);
         self.set(original, copy);
         copy
     }

@@ -9,11 +9,11 @@ mod cfg;
 mod copy;
 mod duplicate;
 mod fold;
+mod gpu;
 mod options;
 mod passes;
 mod pipeline;
 mod runner;
-mod target;
 mod unit;
 
 pub use options::{Level, Options};

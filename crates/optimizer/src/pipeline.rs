@@ -1,18 +1,16 @@
 //! The passes, in the order that they run.
 
-use ptxc_ir::Op;
-
-use crate::passes::loops::{hoist, promote, rotate, unroll};
-use crate::passes::{
-    constant_variables, dead_code, dead_symbols, flatten, hints, inline, pointer_merges,
-    redundant_phis, reflect, remarks, share, signatures, simplify, split_objects, sroa,
-    stack_copies, thread_jumps, tidy_blocks, unreachable,
-};
-use crate::runner::{ModulePass, Outcome, Runner};
-use crate::target::{
+use crate::gpu::{
     addresses, align_variables, argument_spaces, division, pair_halves, space_tests, spaces,
     stack_slots, vectorize,
 };
+use crate::passes::loops::{hoist, promote, rotate, unroll};
+use crate::passes::{
+    constant_variables, dead_code, dead_symbols, flatten, hints, inherit_attributes, inline,
+    pointer_merges, redundant_phis, reflect, remarks, share, signatures, simplify, split_objects,
+    sroa, stack_copies, thread_jumps, tidy_blocks, unreachable,
+};
+use crate::runner::{ModulePass, Outcome, Runner};
 use crate::unit::{FunctionPass, Size, Unit};
 
 pub(crate) const FUNCTION_PASSES: &[&FunctionPass] = &[
@@ -48,6 +46,7 @@ pub(crate) const FUNCTION_PASSES: &[&FunctionPass] = &[
 pub(crate) const MODULE_PASSES: &[&ModulePass] = &[
     &dead_symbols::PASS,
     &align_variables::PASS,
+    &inherit_attributes::PASS,
     &constant_variables::PASS,
     &inline::PASS,
     &signatures::PASS,
@@ -65,6 +64,7 @@ pub(crate) fn run(runner: &mut Runner) -> Outcome {
     runner.run(&dead_symbols::PASS)?;
     runner.run(&align_variables::PASS)?;
     runner.each_function(prepare)?;
+    runner.run(&inherit_attributes::PASS)?;
     for round in 0..INLINING_ROUNDS {
         runner.run(&dead_symbols::PASS)?;
         runner.run(&constant_variables::PASS)?;
@@ -90,6 +90,10 @@ pub(crate) fn run(runner: &mut Runner) -> Outcome {
 fn prepare(unit: &mut Unit) -> Outcome {
     unit.run(&unreachable::PASS)?;
     unit.run(&reflect::PASS)?;
+    // The inliner must see which accesses are based on which parameter.
+    if unit.may_optimize() && inline::has_restricted_parameters(unit.function) {
+        unit.run(&sroa::PASS)?;
+    }
     Ok(())
 }
 
@@ -167,7 +171,7 @@ fn settle(unit: &mut Unit) -> Outcome {
         clean_since(unit, size)?;
     }
     // Flattening turns a branch into the `min` that caps a loop over an array.
-    if changed && has_stack_objects(unit) && unit.run(&unroll::PASS)? {
+    if changed && unit.has_stack_objects() && unit.run(&unroll::PASS)? {
         clean(unit)?;
     }
     if unit.run(&unroll::PARTIAL_PASS)? {
@@ -175,11 +179,6 @@ fn settle(unit: &mut Unit) -> Outcome {
     }
     unit.run(&share::PASS)?;
     Ok(())
-}
-
-fn has_stack_objects(unit: &Unit) -> bool {
-    let entry = unit.body.instructions(unit.body.entry());
-    entry.iter().any(|&value| matches!(unit.body[value].op, Op::Alloca { .. }))
 }
 
 /// Shapes simplified code for the GPU.

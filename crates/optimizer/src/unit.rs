@@ -51,7 +51,22 @@ impl<'a> Unit<'a> {
     ) -> Option<Self> {
         let function = context.symbols[id].as_function()?;
         let diagnostics = Vec::new();
-        Some(Self { context, options, id, function, body, diagnostics, error: None, flow: None })
+        let mut unit =
+            Self { context, options, id, function, body, diagnostics, error: None, flow: None };
+        unit.settle_scopes();
+        Some(unit)
+    }
+
+    /// Works out which of the new `noalias` domains start in a cycle.
+    pub fn settle_scopes(&mut self) {
+        if self.body.hints.is_unsettled() {
+            let flow = self.flow();
+            let is_irreducible = flow.is_irreducible();
+            let has_cycles = flow.has_cycles();
+            self.body
+                .hints
+                .settle(|block| is_irreducible || has_cycles && flow.loops().depth(block) > 0);
+        }
     }
 
     /// Runs a pass, and says whether it changed anything.
@@ -124,6 +139,15 @@ impl Flow {
 
     pub fn has_cycles(&self) -> bool {
         self.graph.order().iter().any(|&block| self.is_cycle_header(block))
+    }
+
+    /// Whether some cycle has several entries.
+    pub fn is_irreducible(&self) -> bool {
+        self.graph.order().iter().any(|&block| {
+            self.graph.predecessors(block).iter().any(|&from| {
+                self.is_back_edge(from, block) && !self.dominators().dominates(block, from)
+            })
+        })
     }
 
     pub fn dominators(&self) -> &DominatorTree {

@@ -64,6 +64,8 @@ struct Selector<'a> {
     phi_inputs: FxHashMap<Value, Val>,
     /// The registers that hold the addresses of shared variables.
     shared_bases: FxHashMap<ptx::Name, Register>,
+    /// For the base of a pointer that may have left its object, a base that is inside it.
+    anchors: FxHashMap<Register, pointer::Base>,
     needs: Needs,
     /// How often each value is used, less the extractions so far; counted when first needed.
     use_counts: Vec<u32>,
@@ -117,6 +119,7 @@ pub(crate) fn function(
         parts: &mut scratch.parts,
         phi_inputs: FxHashMap::default(),
         shared_bases: FxHashMap::default(),
+        anchors: FxHashMap::default(),
         needs: Needs::new(options.target),
         use_counts: Vec::new(),
         variadic_arguments: Val::Undefined,

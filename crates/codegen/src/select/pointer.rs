@@ -1,5 +1,8 @@
 //! Addresses. A constant offset and a cast to a generic pointer wait until a use needs them, so
 //! that loads and stores can take the offset and name the state space.
+//!
+//! `cvta` keeps only 32 bits of an address outside global memory, so it is given none but an address
+//! inside its object: what the IR casts, or a step from there that is `inbounds`.
 
 use ptxc_emitter::RegisterClass::B64;
 use ptxc_emitter::{Name, Opcode, Operand, Register, RegisterClass, StateSpace, Type as Ptx};
@@ -15,6 +18,8 @@ use crate::prepare::resolve_alias;
 
 /// Offsets stay below this, so that one within a value can be added without overflow.
 const OFFSET_LIMIT: i64 = 1 << 30;
+/// ptxas merges stores into a dynamic `alloca` as if it had this alignment.
+const DYNAMIC_ALIGN: u64 = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Base {
@@ -49,6 +54,11 @@ impl Pointer {
     pub fn in_register(register: Register, space: AddressSpace) -> Self {
         Self { base: Base::Register(register), offset: 0, space, as_generic: false }
     }
+}
+
+/// Whether a space's generic addresses differ from its own.
+fn has_window(space: AddressSpace) -> bool {
+    space != AddressSpace::GLOBAL
 }
 
 impl Selector<'_> {
@@ -106,8 +116,16 @@ impl Selector<'_> {
     pub fn compute_address(&mut self, pointer: Pointer) -> Register {
         let mut base = self.base_register(pointer);
         if pointer.as_generic {
-            let wide = self.register(base.into(), B64);
-            base = self.convert_address(Opcode::Cvta, pointer.space, wide);
+            let anchor = self.anchors.get(&base).copied();
+            let inside =
+                anchor.map_or(base, |base| self.base_register(Pointer { base, ..pointer }));
+            let wide = self.register(inside.into(), B64);
+            let mut generic = self.convert_address(Opcode::Cvta, pointer.space, wide).into();
+            if anchor.is_some() {
+                let distance = self.int_binary(BinaryOp::Sub, 64, base.into(), inside.into());
+                generic = self.int_binary(BinaryOp::Add, 64, generic, distance);
+            }
+            base = self.register(generic, B64);
         }
         let sum = self.int_binary_constant(
             BinaryOp::Add,
@@ -140,13 +158,35 @@ impl Selector<'_> {
         if pointer.space == to {
             return Val::Pointer(Pointer { as_generic: false, ..pointer });
         }
-        let generic = Pointer { as_generic: pointer.space != AddressSpace::GENERIC, ..pointer };
+        let as_generic = pointer.space != AddressSpace::GENERIC;
+        let pointer = match pointer.base {
+            // Only the whole address is known to be inside its object.
+            Base::Register(base)
+                if as_generic
+                    && !pointer.as_generic
+                    && has_window(pointer.space)
+                    && !self.anchors.contains_key(&base) =>
+            {
+                self.without_offset(pointer)
+            }
+            _ => pointer,
+        };
+        let generic = Pointer { as_generic, ..pointer };
         if to == AddressSpace::GENERIC {
             return Val::Pointer(generic);
         }
         let generic = self.compute_address(generic);
         let specific = self.convert_address(Opcode::CvtaTo, to, generic);
         self.register(specific.into(), self.pointer_class(to)).into()
+    }
+
+    /// The same address, with the offset added to the base.
+    fn without_offset(&mut self, pointer: Pointer) -> Pointer {
+        if pointer.offset == 0 {
+            return pointer;
+        }
+        let base = Base::Register(self.compute_address(Pointer { as_generic: false, ..pointer }));
+        Pointer { base, offset: 0, ..pointer }
     }
 
     /// `pointer` as a value of the pointer type `ty`.
@@ -174,9 +214,18 @@ impl Selector<'_> {
 
     /// Adds an integer as wide as the pointer's base.
     pub fn add_bytes(&mut self, pointer: Pointer, bytes: Val) -> Pointer {
+        let needs_care = pointer.as_generic && has_window(pointer.space);
+        let is_short = self.pointer_class(pointer.space) != B64;
+        // A short base cannot say how far below its object it is, so it stays inside.
+        let pointer = if needs_care && is_short { self.without_offset(pointer) } else { pointer };
         let base = self.base_register(pointer);
         let sum = self.int_binary(BinaryOp::Add, base.class().bits(), base.into(), bytes);
-        Pointer { base: Base::Register(self.register(sum, base.class())), ..pointer }
+        let sum = self.register(sum, base.class());
+        if needs_care && !is_short && sum != base {
+            let anchor = self.anchors.get(&base).copied().unwrap_or(pointer.base);
+            self.anchors.insert(sum, anchor);
+        }
+        Pointer { base: Base::Register(sum), ..pointer }
     }
 
     /// Arithmetic on a short base matches that on its generic address only within an object.
@@ -259,7 +308,8 @@ impl Selector<'_> {
                     || self.scale(64, count, size),
                     |count| Val::Constant(count.wrapping_mul(size)),
                 );
-                let operands = [self.operand(bytes, B64), (align.bytes().max(8) as i64).into()];
+                let operands =
+                    [self.operand(bytes, B64), (align.bytes().max(DYNAMIC_ALIGN) as i64).into()];
                 let address = self.emit(Opcode::Alloca.with(Ptx::U64), B64, &operands);
                 self.pointer(address.into(), AddressSpace::LOCAL)
             }

@@ -303,6 +303,7 @@ fn function_attributes(attributes: FunctionAttributes) -> String {
         (A::NO_DUPLICATE, " noduplicate"),
         (A::NO_INLINE, " noinline"),
         (A::NO_RETURN, " noreturn"),
+        (A::NULL_IS_VALID, " null_pointer_is_valid"),
         (A::OPT_NONE, " optnone"),
         (A::OPT_SIZE, " optsize"),
         (A::WILL_RETURN, " willreturn"),

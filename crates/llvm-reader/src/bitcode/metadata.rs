@@ -12,7 +12,7 @@ use super::{Decoder, corrupt};
 use crate::error::{Fault, Result};
 use crate::lower::Lowering;
 use crate::lower::lines::{self, Emission, Units};
-use crate::lower::metadata::{Attachment, Metadata, Operand, Tuple};
+use crate::lower::metadata::{AliasCache, Attachment, Metadata, Operand, Tuple};
 
 const STRING: u32 = 1;
 const VALUE: u32 = 2;
@@ -57,6 +57,7 @@ pub(super) struct Table {
     kinds: FxHashMap<u64, Attachment>,
     named: Vec<(Vec<u8>, Vec<u64>)>,
     units: Units,
+    alias_cache: AliasCache,
     /// The index of the file of each scope that the function being read has named.
     files: FxHashMap<u64, Option<u16>>,
 }
@@ -68,6 +69,9 @@ impl Table {
 
     /// Drops a function's own nodes.
     pub fn forget_since(&mut self, (nodes, characters): (usize, usize)) {
+        if self.nodes.len() > nodes {
+            self.alias_cache = AliasCache::default();
+        }
         self.nodes.truncate(nodes);
         self.characters.truncate(characters);
         self.files = FxHashMap::default();
@@ -173,7 +177,9 @@ impl Decoder {
             return Ok(());
         };
         for [kind, node] in pairs {
-            if let Some(&kind) = self.metadata.kinds.get(kind) {
+            if let Some(&kind) = self.metadata.kinds.get(kind)
+                && kind.applies_to(&self.body, instruction)
+            {
                 self.attach(kind, *node, instruction)?;
             }
         }
@@ -216,6 +222,14 @@ impl Decoder {
 
 impl Metadata<'static> for Decoder {
     type Node = u64;
+
+    fn key(node: u64) -> u64 {
+        node
+    }
+
+    fn alias_cache(&mut self) -> &mut AliasCache {
+        &mut self.metadata.alias_cache
+    }
 
     fn tuple(&mut self, node: u64) -> Result<Tuple<'static, u64>> {
         let Node::Tuple(record) = pick(&self.metadata.nodes, node, "metadata node")? else {

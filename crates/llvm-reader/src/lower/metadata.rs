@@ -1,6 +1,10 @@
 //! The metadata that matters: annotations, module flags, and some attachments of instructions.
 
+mod aliasing;
+
 use std::borrow::Cow;
+
+pub(crate) use aliasing::AliasCache;
 
 use ptxc_ir::{Body, Flags, Op, SymbolId, Type, Unroll, Value, ValueRange};
 use smallvec::SmallVec;
@@ -43,6 +47,11 @@ pub(crate) enum Attachment {
     Range,
     Loop,
     CallAlignments,
+    AccessType,
+    #[expect(dead_code, reason = "not read before their declarations are")]
+    OwnScopes,
+    #[expect(dead_code, reason = "not read before their declarations are")]
+    OtherScopes,
 }
 
 impl Attachment {
@@ -53,15 +62,23 @@ impl Attachment {
             b"range" => Self::Range,
             b"llvm.loop" => Self::Loop,
             b"callalign" => Self::CallAlignments,
+            b"tbaa" => Self::AccessType,
             _ => return None,
         })
     }
 
     /// Whether it says anything that is kept about this instruction.
     #[inline]
-    pub fn applies_to(self, instruction: &ptxc_ir::Node) -> bool {
+    pub fn applies_to(self, body: &Body, value: Value) -> bool {
+        let instruction = &body[value];
         match (self, instruction.op) {
             (Self::Range, Op::Nvvm(..)) => instruction.ty == Type::I32,
+            (Self::Range, Op::Load(_)) => instruction.ty.int_bits().is_some_and(|bits| bits <= 64),
+            // Most accesses in unoptimised code are to scalars that are about to become values.
+            (
+                Self::AccessType | Self::OwnScopes | Self::OtherScopes,
+                Op::Load(_) | Op::Store(_),
+            ) => !matches!(body[body.operands(value)[0]].op, Op::Alloca { .. }),
             (Self::InvariantLoad, Op::Load(_))
             | (Self::Loop, Op::Jump(..) | Op::Branch(..))
             | (Self::CallAlignments, Op::Call(_)) => true,
@@ -76,8 +93,13 @@ pub(crate) fn is_known_list(name: &[u8]) -> bool {
 }
 
 /// A reader's access to nodes, and on top of that what they mean.
-pub(crate) trait Metadata<'a> {
+pub(crate) trait Metadata<'a>: Sized {
     type Node: Copy + PartialEq;
+
+    /// A number that no other node has.
+    fn key(node: Self::Node) -> u64;
+
+    fn alias_cache(&mut self) -> &mut AliasCache;
 
     /// The members of a tuple. Any other kind of node has none.
     fn tuple(&mut self, node: Self::Node) -> Result<Tuple<'a, Self::Node>>;
@@ -138,6 +160,15 @@ pub(crate) trait Metadata<'a> {
         let mut changed = self.destination().builder.body[instruction];
         match (kind, &mut changed.op) {
             (Attachment::InvariantLoad, Op::Load(_)) => changed.flags |= Flags::INVARIANT,
+            (Attachment::AccessType, _) => aliasing::attach_type(self, node, instruction)?,
+            (Attachment::OwnScopes, _) => aliasing::attach_scopes(self, node, instruction, true)?,
+            (Attachment::OtherScopes, _) => {
+                aliasing::attach_scopes(self, node, instruction, false)?
+            }
+            (Attachment::Range, Op::Load(_)) => {
+                let range = self.loaded_range(node, changed.ty)?;
+                self.destination().builder.body.hints.entry(instruction).range = range;
+            }
             (Attachment::Range, Op::Nvvm(_, stated)) if changed.ty == Type::I32 => {
                 let ValueRange { min, max } = self.range(node)?;
                 let both = ValueRange { min: min.max(stated.min), max: max.min(stated.max) };
@@ -167,6 +198,16 @@ pub(crate) trait Metadata<'a> {
             .map(|interval| value_range(interval[0] as u32, interval[1] as u32))
             .reduce(|a, b| ValueRange { min: a.min.min(b.min), max: a.max.max(b.max) });
         Ok(hull.unwrap_or(ValueRange::FULL))
+    }
+
+    /// The same for a load of any width, unless an interval wraps.
+    fn loaded_range(&mut self, node: Self::Node, ty: Type) -> Result<Option<(u64, u64)>> {
+        let mask = u64::MAX >> (64 - ty.int_bits().unwrap_or(64));
+        let bounds = self.integers(node)?;
+        let intervals =
+            bounds.chunks_exact(2).map(|ends| (ends[0], ends[1].wrapping_sub(1) & mask));
+        let hull = intervals.clone().reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
+        Ok(hull.filter(|_| intervals.clone().all(|(min, max)| min <= max)))
     }
 
     fn unroll(&mut self, node: Self::Node) -> Result<Unroll> {

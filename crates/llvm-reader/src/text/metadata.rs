@@ -7,7 +7,7 @@ use super::names::Name;
 use super::types::is_type_keyword;
 use crate::error::{Fault, Result};
 use crate::lower::Lowering;
-use crate::lower::metadata::{Attachment, Metadata, Operand, Tuple, is_known_list};
+use crate::lower::metadata::{AliasCache, Attachment, Metadata, Operand, Tuple, is_known_list};
 
 /// A metadata node, by the offset of its text.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -97,7 +97,7 @@ impl<'a> Parser<'a> {
             }
             return Ok(());
         }
-        match Attachment::named(kind).filter(|kind| kind.applies_to(&self.body[last])) {
+        match Attachment::named(kind).filter(|kind| kind.applies_to(&self.body, last)) {
             Some(kind) => self.node_reference().and_then(|node| self.attach(kind, node, last)),
             None => self.skip_node_reference(),
         }
@@ -106,6 +106,14 @@ impl<'a> Parser<'a> {
 
 impl<'a> Metadata<'a> for Parser<'a> {
     type Node = Node;
+
+    fn key(node: Node) -> u64 {
+        node.0 as u64
+    }
+
+    fn alias_cache(&mut self) -> &mut AliasCache {
+        &mut self.alias_cache
+    }
 
     fn tuple(&mut self, node: Node) -> Result<Tuple<'a, Node>> {
         self.visit(node.0, |parser| {

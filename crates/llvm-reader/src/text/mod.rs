@@ -67,6 +67,7 @@ struct Parser<'a> {
     /// The offset of each numbered metadata node.
     nodes: NameTable<'a, u32>,
     lines: debug_info::Lines,
+    alias_cache: crate::lower::metadata::AliasCache,
 
     /// The function being read. Between functions, a scratch body that holds constants.
     body: Body,
@@ -94,6 +95,7 @@ impl<'a> Parser<'a> {
             attribute_groups: Vec::new(),
             nodes: NameTable::new(text.len()),
             lines: debug_info::Lines::default(),
+            alias_cache: Default::default(),
             body: scratch_body(),
             block: None,
             location: Location::default(),

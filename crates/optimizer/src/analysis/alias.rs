@@ -1,8 +1,8 @@
 //! Whether two accesses can touch the same memory.
 
 use ptxc_ir::{
-    AddressSpace, Body, Context, Effects, EntityRef, EntitySet, Function, Op, ParameterFlags,
-    SymbolId, Value,
+    AbiType, AddressSpace, Body, Context, Effects, EntityRef, EntitySet, Function, Op,
+    ParameterFlags, SymbolId, Value,
 };
 
 use super::survey::Survey;
@@ -15,6 +15,10 @@ pub(crate) struct Region {
     pub pointer: Pointer,
     /// `None` for anywhere in the object, before the pointer as well.
     pub size: Option<u64>,
+    /// The load or store whose hints apply.
+    pub access: Option<Value>,
+    /// Whether it is compared only with accesses in its own trip of every loop.
+    pub in_one_trip: bool,
 }
 
 impl Region {
@@ -22,7 +26,13 @@ impl Region {
     pub fn accessed_by(context: &Context, body: &Body, access: Value) -> Self {
         let operands = body.operands(access);
         let ty = body[operands.get(1).copied().unwrap_or(access)].ty;
-        Self { pointer: Pointer::of(body, operands[0]), size: Some(context.types.store_size(ty)) }
+        let (pointer, size) = (Pointer::of(body, operands[0]), Some(context.types.store_size(ty)));
+        Self { pointer, size, access: Some(access), in_one_trip: false }
+    }
+
+    /// The same, for questions that cross no back edge.
+    pub fn in_one_trip(self) -> Self {
+        Self { in_one_trip: true, ..self }
     }
 }
 
@@ -62,12 +72,19 @@ impl<'a> Aliases<'a> {
         }
         let operands = body.operands(instruction);
         let touches = |address: Value, size| {
-            self.may_overlap(&Region { pointer: Pointer::of(body, address), size }, region)
+            let pointer = Pointer::of(body, address);
+            self.may_overlap(
+                body,
+                &Region { pointer, size, access: None, in_one_trip: false },
+                region,
+            )
         };
         match body[instruction].op {
-            Op::Load(_) | Op::Store(_) => {
-                self.may_overlap(&Region::accessed_by(self.context, body, instruction), region)
-            }
+            Op::Load(_) | Op::Store(_) => self.may_overlap(
+                body,
+                &Region::accessed_by(self.context, body, instruction),
+                region,
+            ),
             Op::MemCopy { .. } | Op::MemSet(_) => {
                 let size = body.as_bits(operands[2]);
                 let side = usize::from(how == Effects::READS_MEMORY);
@@ -80,11 +97,17 @@ impl<'a> Aliases<'a> {
         }
     }
 
-    pub fn may_overlap(&self, a: &Region, b: &Region) -> bool {
+    fn may_overlap(&self, body: &Body, a: &Region, b: &Region) -> bool {
         if let (Some(distance), Some(a_size), Some(b_size)) =
             (a.pointer.distance_to(&b.pointer), a.size, b.size)
         {
             return distance.unsigned_abs() < if distance >= 0 { a_size } else { b_size };
+        }
+        if a.access
+            .zip(b.access)
+            .is_some_and(|pair| body.hints.are_apart(pair.0, pair.1, b.in_one_trip))
+        {
+            return false;
         }
         let (a, b) = (&a.pointer, &b.pointer);
         !(spaces_are_apart(self.space(a), self.space(b))
@@ -108,17 +131,24 @@ impl<'a> Aliases<'a> {
             _ if pointer.space != AddressSpace::GENERIC => pointer.space,
             Object::Stack(_) => AddressSpace::LOCAL,
             Object::Symbol(id) => self.context.symbol_space(id),
-            Object::Parameter(value) if self.function.is_kernel() && !self.is_by_value(value) => {
-                AddressSpace::GLOBAL
-            }
+            Object::Parameter(value) => match self.parameter(value).ty.address_space() {
+                Some(AddressSpace::GENERIC)
+                    if self.function.is_kernel() && !self.is_by_value(value) =>
+                {
+                    AddressSpace::GLOBAL
+                }
+                stated => stated.unwrap_or_default(),
+            },
             _ => AddressSpace::GENERIC,
         }
     }
 
+    fn parameter(&self, parameter: Value) -> &AbiType {
+        &self.context.signature(self.function.signature).parameters[parameter.index()]
+    }
+
     fn is_by_value(&self, parameter: Value) -> bool {
-        self.context.signature(self.function.signature).parameters[parameter.index()]
-            .by_value
-            .is_some()
+        self.parameter(parameter).by_value.is_some()
     }
 
     /// The reasons that `a` gives; the caller also asks the other way round.

@@ -2,8 +2,9 @@
 
 use ptxc_intrinsics::SpecialRegister;
 use ptxc_ir::{
-    AddressSpace, Align, Block, Body, CastOp, Context, EntityRef, Flags, Function, Intrinsic,
-    Linkage, NvvmId, Op, ParameterFlags, SymbolId, Type, Value, ValueRange,
+    AddressSpace, Align, Block, Body, CastOp, Context, EntityRef, Flags, Function,
+    FunctionAttributes, Intrinsic, Linkage, NvvmId, Op, ParameterFlags, SymbolId, Type, Value,
+    ValueRange,
 };
 
 use super::{Fact, induction, low_bits};
@@ -53,11 +54,16 @@ impl<'a> Facts<'a> {
             if body[value].ty.address_space().is_some() {
                 let align = by_value.map_or(stated.align, |object| object.align);
                 let non_null = stated.flags.contains(ParameterFlags::NON_NULL)
-                    || body[value].ty == Type::PTR && stated.dereferenceable > 0;
+                    || facts.has_nothing_at_null(body[value].ty) && stated.dereferenceable > 0;
                 facts.define(value, facts.pointer(body[value].ty, align, non_null));
             }
         }
         facts
+    }
+
+    /// Whether no object that a pointer of this type can lead to has the address 0.
+    pub fn has_nothing_at_null(&self, ty: Type) -> bool {
+        ty == Type::PTR && !self.function.attributes.contains(FunctionAttributes::NULL_IS_VALID)
     }
 
     /// The width of a type that can have facts.
@@ -132,7 +138,8 @@ impl<'a> Facts<'a> {
             Op::Select => operand(1)?.union(&operand(2)?),
             Op::PtrAdd { scale } => {
                 let base = operand(0)?;
-                let stays_non_null = node.flags.contains(Flags::IN_BOUNDS) && node.ty == Type::PTR;
+                let stays_non_null =
+                    node.flags.contains(Flags::IN_BOUNDS) && self.has_nothing_at_null(node.ty);
                 let umin = (base.umin > 0 && stays_non_null).into();
                 Fact { umin, ..base.offset_bits(&operand(1)?, scale) }
             }
@@ -140,6 +147,10 @@ impl<'a> Facts<'a> {
             Op::Intrinsic(Intrinsic::SCmp | Intrinsic::UCmp) => Fact::signed(-1, 1, width),
             Op::Intrinsic(intrinsic) if node.ty == body[*operands.first()?].ty => {
                 operand(0)?.intrinsic(intrinsic, &operand(1.min(operands.len() - 1))?)
+            }
+            Op::Load(_) => {
+                let (min, max) = body.hints.get(value)?.range?;
+                Fact::unsigned(min, max, width)
             }
             Op::Nvvm(id, range) if width == 32 => self.special_register(id, range),
             _ => return None,

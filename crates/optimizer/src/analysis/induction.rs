@@ -1,6 +1,6 @@
 //! The facts of a loop's counters, proved by induction over its iterations.
 
-use ptxc_ir::{BinaryOp, Block, Body, Flags, Op, Type, Value};
+use ptxc_ir::{BinaryOp, Block, Body, Flags, Op, Value};
 
 use super::{Fact, Facts, low_bits};
 use crate::unit::Flow;
@@ -38,7 +38,8 @@ pub(super) fn fact(
     };
     let (op, mut guess) = match body[next].op {
         Op::PtrAdd { scale } => {
-            let stays_non_null = flags.contains(Flags::IN_BOUNDS) && body[phi].ty == Type::PTR;
+            let stays_non_null =
+                flags.contains(Flags::IN_BOUNDS) && facts.has_nothing_at_null(body[phi].ty);
             let umin = (start.umin > 0 && stays_non_null).into();
             return Some(Fact {
                 umin,

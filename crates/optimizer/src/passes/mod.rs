@@ -5,6 +5,7 @@ pub(crate) mod dead_code;
 pub(crate) mod dead_symbols;
 pub(crate) mod flatten;
 pub(crate) mod hints;
+pub(crate) mod inherit_attributes;
 pub(crate) mod inline;
 pub(crate) mod loops;
 pub(crate) mod pointer_merges;

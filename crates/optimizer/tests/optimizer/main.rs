@@ -1,9 +1,8 @@
 //! Each pass on small inputs, with the verifier after every pass.
 
-mod passes;
+mod files;
 mod pipeline;
 mod reflect;
-mod target;
 
 use ptxc_ir::{Diagnostic, Module, Workers};
 use ptxc_kernel_metadata::{PtxVersion, Sm, Target};

@@ -6,6 +6,7 @@ use ptxc_ir::{
 use smallvec::SmallVec;
 
 use super::policy::{self, Permission};
+use super::restrict::{self, ScopesOfCall};
 use super::{Callee, Callees};
 use crate::cfg;
 use crate::copy::Importer;
@@ -52,6 +53,7 @@ pub(super) fn run(unit: &mut Unit, callees: &Callees) -> bool {
         cfg::rename_all_predecessors(body, |from| last_parts.get(from.index()).copied().flatten());
         body.resolve_aliases();
         unit.edges_changed();
+        unit.settle_scopes();
         crate::passes::unreachable::run(unit);
     }
     changed
@@ -135,9 +137,16 @@ impl<'u> Expander<'_, 'u> {
         let body = &mut *self.unit.body;
         let location = body.location(call);
         let mut importer = Importer::new(callee, &arguments, location);
+        let function = self.unit.context.symbols[id].as_function();
+        let scopes = ScopesOfCall {
+            block,
+            first_domain: body.hints.domain_count(),
+            restricted: function.map_or(0, restrict::restricted),
+        };
         let is_straight = callee[callee.terminator(callee.entry())].op == Op::Return;
         if is_straight {
             let mut copies = importer.straight(body);
+            scopes.add(body, callee, &importer);
             if let Some(&result) = copies.pop().and_then(|last| body.operands(last).first()) {
                 body.replace(call, result);
             }
@@ -154,6 +163,7 @@ impl<'u> Expander<'_, 'u> {
             return block;
         }
         let blocks = importer.blocks(body);
+        scopes.add(body, callee, &importer);
         let mut entry = std::mem::take(body.instructions_mut(blocks[0]));
         let objects: Vec<_> =
             entry.extract_if(.., |value| matches!(body[*value].op, Op::Alloca { .. })).collect();

@@ -6,6 +6,7 @@
 pub(crate) mod call_graph;
 mod expand;
 mod policy;
+mod restrict;
 mod summary;
 
 use call_graph::CallGraph;
@@ -36,6 +37,11 @@ enum Callee {
 struct Callees<'a> {
     bodies: &'a [Option<Body>],
     states: &'a [Callee],
+}
+
+/// Whether a function has `noalias` parameters whose promise outlives inlining.
+pub(crate) fn has_restricted_parameters(function: &ptxc_ir::Function) -> bool {
+    restrict::restricted(function) != 0 && !function.is_kernel()
 }
 
 /// Inlines into each function and then runs `then` on it, with whether anything was inlined.

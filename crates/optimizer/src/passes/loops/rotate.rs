@@ -27,7 +27,10 @@ fn run(unit: &mut Unit) -> bool {
     duplicate::detach(unit, chosen.iter().map(|shape| std::slice::from_ref(&shape.header)));
     let mut copies = Copies::default();
     for shape in chosen {
+        // The test now runs at the end of the trip before its own.
+        duplicate::separate_scopes(unit.body, [shape.header].into_iter());
         copies.copy_path(unit.body, shape.preheader, &[shape.header], None);
+        duplicate::separate_scopes(unit.body, [shape.header].into_iter());
     }
     unit.edges_changed();
     sroa::run(unit);

@@ -153,6 +153,7 @@ impl Unroller<'_> {
         let request = self.body[self.body.terminator(latch)].op.unroll();
         cfg::set_unroll(self.body, self.body.terminator(latch), Unroll::Default);
         let mut outputs = self.outputs(&plan.shape);
+        duplicate::separate_scopes(self.body, loops.blocks(this).iter().copied());
         // The header, counted exit and latch of each trip.
         let mut trips = vec![(header, plan.exit, latch)];
         for _ in 1..plan.copies {
@@ -243,6 +244,7 @@ impl Unroller<'_> {
                 self.values.append_verbatim(body, copy, body.instructions(block)[index]);
             }
         }
+        duplicate::separate_scopes(body, (first_copy..body.block_count()).map(Block::new));
         for copy in (first_copy..body.block_count()).map(Block::new) {
             for index in 0..body.instructions(copy).len() {
                 let value = body.instructions(copy)[index];

@@ -126,7 +126,10 @@ impl Planner<'_> {
         let pointers: Vec<_> = body
             .parameters()
             .filter(|&value| body[value].ty == Type::PTR)
-            .map(|value| (value, BYTES))
+            .map(|value| {
+                let object = old.parameters[value.index()].by_value;
+                (value, object.map_or(BYTES, |object| context.types.size(object.ty).min(BYTES)))
+            })
             .collect();
         let survey = Survey::new(context, body, &Flow::new(body), &pointers);
         let mut is_used = vec![false; old.parameters.len()];

@@ -4,7 +4,7 @@ use ptxc_ir::{BinaryOp, Block, CastOp, Flags, IntPredicate, Op, Type, Value};
 use rustc_hash::FxHashMap;
 
 use super::Simplifier;
-use crate::analysis::{Fact, Saved};
+use crate::analysis::{Fact, Saved, low_bits};
 
 /// How far a condition is taken apart.
 const DEPTH: u32 = 4;
@@ -145,7 +145,7 @@ impl Simplifier<'_, '_> {
 
     fn assume_comparison(&mut self, predicate: IntPredicate, left: Value, right: Value) {
         let (Some(a), Some(b)) = (self.fact(left), self.fact(right)) else { return };
-        self.refine(left, a.given(predicate, &b), 2);
+        self.refine(left, a.given(predicate, &b), 3);
         self.refine(right, b.given(predicate.swapped(), &a), 2);
         let (pair, orders) = relation(predicate, left, right);
         let possible = self.conditions.relations.entry(pair).or_insert(Orders::ALL);
@@ -172,6 +172,15 @@ impl Simplifier<'_, '_> {
             && let Some(width) = self.narrow_width(narrow)
         {
             self.refine(narrow, fact.resized(CastOp::Trunc, width), depth);
+        } else if let Some(pointer) = self.operand_of(value, Op::Cast(CastOp::PtrToInt))
+            && let Some(width) = self.facts.width(self.body[pointer].ty)
+        {
+            let low = low_bits(width.min(fact.width));
+            self.refine(
+                pointer,
+                Fact { zeros: fact.zeros & low, ones: fact.ones & low, ..Fact::unknown(width) },
+                depth,
+            );
         } else if let Some((addend, constant)) = self.with_constant(value, BinaryOp::Add) {
             let constant = Fact::exactly(constant, fact.width);
             self.refine(addend, fact.binary(BinaryOp::Sub, Flags::empty(), &constant).0, depth);

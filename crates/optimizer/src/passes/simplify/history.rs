@@ -81,7 +81,7 @@ impl Simplifier<'_, '_> {
     /// Whether nothing has written `region` since a point that dominates the current one.
     pub(super) fn is_unchanged(&mut self, since: Version, region: &Region) -> bool {
         let mut pending: SmallVec<[Version; 8]> = smallvec![self.history.now];
-        let mut steps = 0;
+        let (mut steps, mut region) = (0, region.in_one_trip());
         // Taking the newest first brings all paths to an event together before it is looked at.
         while let Some(version) = pending.iter().copied().max().filter(|&newest| newest > since) {
             pending.retain(|other| *other != version);
@@ -96,11 +96,15 @@ impl Simplifier<'_, '_> {
                 Event::Write(before, write) => {
                     (std::slice::from_ref(before), std::slice::from_ref(write))
                 }
-                Event::Writes(before, writes) => (std::slice::from_ref(before), &writes[..]),
+                Event::Writes(before, writes) => {
+                    region.in_one_trip = false;
+                    (std::slice::from_ref(before), &writes[..])
+                }
                 Event::Merge(versions) => (&versions[..], &[][..]),
             };
             steps += writes.len().max(earlier.len());
-            if steps > STEPS || writes.iter().any(|&w| self.aliases.may_write(self.body, w, region))
+            if steps > STEPS
+                || writes.iter().any(|&w| self.aliases.may_write(self.body, w, &region))
             {
                 return false;
             }

@@ -145,6 +145,7 @@ impl Simplifier<'_, '_> {
         };
         if let Some(earlier) = self.last_access(load)
             && can_become(self.body[earlier.contents].ty)
+            && self.is_no_more_poisonous(earlier.contents, load)
             && (self.has(load, Flags::INVARIANT) || self.still_holds(&earlier, load))
         {
             self.record(load, earlier.contents);
@@ -153,6 +154,12 @@ impl Simplifier<'_, '_> {
         self.history.reads += 1;
         self.record(load, load);
         None
+    }
+
+    /// A load outside its stated range gives poison, where one that states none would not.
+    fn is_no_more_poisonous(&self, earlier: Value, load: Value) -> bool {
+        let range = |value| self.body.hints.get(value).and_then(|hint| hint.range);
+        range(earlier).is_none_or(|stated| range(load) == Some(stated))
     }
 
     fn store(&mut self, store: Value) -> Option<Value> {
@@ -176,11 +183,12 @@ impl Simplifier<'_, '_> {
     }
 
     fn still_holds(&mut self, earlier: &Access, access: Value) -> bool {
-        earlier.version == self.history.now
-            || self.is_unchanged(
-                earlier.version,
-                &Region::accessed_by(self.context, self.body, access),
-            )
+        earlier.version == self.history.now || {
+            let mut region = Region::accessed_by(self.context, self.body, access);
+            // A store may give memory back the type that another has taken from it.
+            region.access = region.access.filter(|_| matches!(self.body[access].op, Op::Load(_)));
+            self.is_unchanged(earlier.version, &region)
+        }
     }
 
     /// The last load or store of the same address that dominates `access`.

@@ -1,0 +1,277 @@
+//! Merges neighbouring loads, or stores, of one block into accesses of up to 16 bytes.
+//!
+//! It relies on `addresses` to have given neighbours one base. A merged load stands where the first
+//! of its members did, and a merged store where the last did.
+
+use ptxc_ir::{
+    Access, AddressSpace, Align, Block, Builder, CastOp, Effects, EntityRef, Flags, Intrinsic, Op,
+    Type, Value,
+};
+
+use crate::analysis::alias::{Aliases, Region};
+use crate::analysis::{Facts, split_constant_offset};
+use crate::unit::{FunctionPass, Unit};
+
+pub(crate) const PASS: FunctionPass = FunctionPass { name: "vectorize", run };
+
+const WIDEST_BYTES: u64 = 16;
+/// How many other accesses a member may be moved past.
+const FURTHEST_MOVE: usize = 256;
+
+/// What the members of a merged access have in common.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Family {
+    /// Which stretch of the block, between instructions with side effects.
+    stretch: u32,
+    base: Value,
+    is_store: bool,
+    is_invariant: bool,
+    size: u64,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Member {
+    family: Family,
+    offset: i64,
+    /// Its index among the block's accesses.
+    slot: usize,
+    value: Value,
+    ty: Type,
+    align: Align,
+}
+
+struct Vectorizer<'a, 'b> {
+    unit: &'a mut Unit<'b>,
+    aliases: Option<Aliases<'b>>,
+    facts: Option<Facts<'b>>,
+    /// The instructions of the block that touch memory, as they now stand.
+    accesses: Vec<Option<Value>>,
+    /// For each merged access, the instruction that it stands in for, and its own code.
+    insertions: Vec<(Value, Vec<Value>)>,
+    /// Where new code is gathered. It is empty in between.
+    scratch: Option<Block>,
+}
+
+fn run(unit: &mut Unit) -> bool {
+    let flow = unit.flow();
+    let mut pass = Vectorizer {
+        unit,
+        aliases: None,
+        facts: None,
+        accesses: Vec::new(),
+        insertions: Vec::new(),
+        scratch: None,
+    };
+    let (mut members, mut changed) = (Vec::new(), false);
+    for &block in flow.graph.order() {
+        pass.collect(block, &mut members);
+        members.sort_unstable();
+        for family in
+            members.chunk_by(|a, b| a.family == b.family).filter(|family| family.len() > 1)
+        {
+            pass.merge_family(family);
+        }
+        changed |= pass.rebuild(block);
+    }
+    if pass.scratch.is_some() {
+        unit.edges_changed();
+    }
+    unit.body.resolve_aliases();
+    changed
+}
+
+impl Vectorizer<'_, '_> {
+    fn collect(&mut self, block: Block, members: &mut Vec<Member>) {
+        let (context, body) = (self.unit.context, &*self.unit.body);
+        members.clear();
+        self.accesses.clear();
+        let mut stretch = 0;
+        for &value in body.instructions(block) {
+            let (node, effects) = (body[value], context.effects(body, value));
+            if effects.contains(Effects::SIDE_EFFECTS)
+                && node.op != Op::Intrinsic(Intrinsic::Assume)
+            {
+                stretch += 1;
+                continue;
+            }
+            if let Op::Load(access) | Op::Store(access) = node.op {
+                let (operands, is_store) = (body.operands(value), node.ty == Type::VOID);
+                let ty = if is_store { body[operands[1]].ty } else { node.ty };
+                let (base, offset) = split_constant_offset(body, operands[0]);
+                let (bits, size) = (context.types.bits(ty), context.types.store_size(ty));
+                let is_plain =
+                    matches!(bits, 8 | 16 | 32 | 64) && (ty.is_scalar() || !ty.has_ptr_lanes());
+                if is_plain && body[base].ty.address_space() != Some(AddressSpace::PARAMETER) {
+                    let family = Family {
+                        stretch,
+                        base,
+                        is_store,
+                        is_invariant: node.flags.contains(Flags::INVARIANT),
+                        size,
+                    };
+                    members.push(Member {
+                        family,
+                        offset,
+                        slot: self.accesses.len(),
+                        value,
+                        ty,
+                        align: access.align,
+                    });
+                }
+            }
+            if effects.intersects(Effects::READS_MEMORY | Effects::WRITES_MEMORY) {
+                self.accesses.push(Some(value));
+            }
+        }
+    }
+
+    /// Takes the widest aligned run at each offset in turn.
+    fn merge_family(&mut self, family: &[Member]) {
+        let size = family[0].family.size;
+        let follows = |pair: &[Member]| pair[1].offset.wrapping_sub(pair[0].offset) == size as i64;
+        let mut known = None;
+        let mut rest = family;
+        while !rest.is_empty() {
+            let longest = 1 + rest
+                .windows(2)
+                .take((WIDEST_BYTES / size) as usize - 1)
+                .take_while(|pair| follows(pair))
+                .count();
+            let mut count = 1 << longest.ilog2();
+            if count > 1 {
+                let (offset, align) = *known.get_or_insert_with(|| self.best_alignment(family));
+                let align =
+                    align.at_offset(rest[0].offset.wrapping_sub(offset) as u64).max(rest[0].align);
+                while count > 1
+                    && !(align.bytes() >= count as u64 * size && self.can_merge(&rest[..count]))
+                {
+                    count /= 2;
+                }
+            }
+            if count > 1 {
+                self.merge(&rest[..count]);
+            }
+            rest = &rest[count..];
+        }
+    }
+
+    /// The offset from the family's base whose alignment is best known, and that alignment.
+    fn best_alignment(&mut self, family: &[Member]) -> (i64, Align) {
+        let widest =
+            Align::of_offset(WIDEST_BYTES.min(family[0].family.size << family.len().ilog2()));
+        let stated = family
+            .iter()
+            .map(|member| (member.offset, member.align))
+            .max_by_key(|&(_, align)| align)
+            .unwrap_or_default();
+        if stated.1 >= widest {
+            return stated;
+        }
+        let body = &mut *self.unit.body;
+        let base = body.resolve(family[0].family.base);
+        let object = if let Op::Cast(CastOp::AddrSpaceCast) = body[base].op {
+            body.operands(base)[0]
+        } else {
+            base
+        };
+        if let Op::Alloca { align, .. } = &mut body[object].op {
+            *align = widest.max(*align);
+            return (0, widest);
+        }
+        self.prepare_analyses();
+        let fact = self.facts.as_ref().and_then(|facts| facts.of(self.unit.body, base));
+        let proved = Align::of_offset(1 << fact.map_or(0, |fact| fact.trailing_zeros().min(8)));
+        if proved > stated.1 { (0, proved) } else { stated }
+    }
+
+    /// Both are computed before the first change, while the body is whole.
+    fn prepare_analyses(&mut self) {
+        if self.aliases.is_none() {
+            self.facts = Some(Facts::compute(self.unit));
+            self.aliases = Some(Aliases::new(self.unit));
+        }
+    }
+
+    fn anchor(run: &[Member]) -> &Member {
+        let by_slot = run
+            .iter()
+            .max_by_key(|member| if member.family.is_store { member.slot } else { !member.slot });
+        by_slot.unwrap_or(&run[0])
+    }
+
+    fn can_merge(&mut self, run: &[Member]) -> bool {
+        self.prepare_analyses();
+        let (Some(aliases), anchor) = (&self.aliases, Self::anchor(run).slot) else { return false };
+        let (context, body) = (self.unit.context, &*self.unit.body);
+        run.iter().all(|member| {
+            let passed = &self.accesses[member.slot.min(anchor)..member.slot.max(anchor)];
+            let region = Region::accessed_by(context, body, member.value).in_one_trip();
+            let conflicts = |&other: &Value| {
+                run.iter().all(|member| member.value != other)
+                    && (aliases.may_write(body, other, &region)
+                        || (member.family.is_store && aliases.may_read(body, other, &region)))
+            };
+            passed.len() <= FURTHEST_MOVE
+                && (member.family.is_invariant || !passed.iter().flatten().any(conflicts))
+        })
+    }
+
+    fn merge(&mut self, run: &[Member]) {
+        let (first, anchor) = (run[0], *Self::anchor(run));
+        let Family { base, is_store, is_invariant, size, .. } = first.family;
+        let is_uniform = first.ty.is_scalar() && run.iter().all(|member| member.ty == first.ty);
+        let lane_type = if is_uniform { first.ty } else { Type::int(8 * size as u32) };
+        let (ty, access) = (
+            Type::vector(lane_type, run.len() as u32),
+            Access::plain(Align::of_offset(size * run.len() as u64)),
+        );
+
+        let body = &mut *self.unit.body;
+        let scratch = *self.scratch.get_or_insert_with(|| body.add_block());
+        let mut builder =
+            Builder { location: body.location(anchor.value), ..Builder::new(body, scratch) };
+        let address = builder.offset(base, first.offset);
+        let merged = if is_store {
+            let mut vector = builder.body.constant(Op::Poison, ty);
+            for (lane, member) in (0..).zip(run) {
+                let cast =
+                    if member.ty.has_ptr_lanes() { CastOp::PtrToInt } else { CastOp::Bitcast };
+                let stored = builder.cast(cast, builder.body.operands(member.value)[1], lane_type);
+                vector = builder.insert_lane(vector, lane, stored);
+            }
+            let store = builder.plain(Op::Store(access), Type::VOID, &[address, vector]);
+            run.iter().for_each(|member| builder.body.replace(member.value, store));
+            store
+        } else {
+            let flags = if is_invariant { Flags::INVARIANT } else { Flags::empty() };
+            let load = builder.append(Op::Load(access), ty, flags, &[address]);
+            for (lane, member) in (0..).zip(run) {
+                let cast =
+                    if member.ty.has_ptr_lanes() { CastOp::IntToPtr } else { CastOp::Bitcast };
+                let lane = builder.extract_lane(load, lane);
+                let loaded = builder.cast(cast, lane, member.ty);
+                builder.body.replace(member.value, loaded);
+            }
+            load
+        };
+        self.insertions.push((anchor.value, std::mem::take(body.instructions_mut(scratch))));
+        run.iter().for_each(|member| self.accesses[member.slot] = None);
+        self.accesses[anchor.slot] = Some(merged);
+    }
+
+    fn rebuild(&mut self, block: Block) -> bool {
+        if self.insertions.is_empty() {
+            return false;
+        }
+        self.insertions.sort_unstable_by_key(|(anchor, _)| anchor.index());
+        let body = &mut *self.unit.body;
+        for value in std::mem::take(body.instructions_mut(block)) {
+            match self.insertions.binary_search_by_key(&value, |&(anchor, _)| anchor) {
+                Ok(found) => body.instructions_mut(block).append(&mut self.insertions[found].1),
+                Err(_) => body.instructions_mut(block).push(value),
+            }
+        }
+        self.insertions.clear();
+        true
+    }
+}
