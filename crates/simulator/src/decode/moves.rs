@@ -102,8 +102,12 @@ impl Decoder<'_, '_> {
             fail!(WrongStateSpace, "`cvta` takes `{name}` for a {space} variable, which it is not");
         }
         // An address of another space is no fault yet: the code may never use the result.
-        let distance = if to_space { space.window().wrapping_neg() } else { space.window() };
-        self.compute(ty, [ty], move |[address]| address.wrapping_add(distance))
+        let window = space.window();
+        if to_space || !matches!(space, Space::Shared | Space::ClusterShared) {
+            return self.compute(ty, [ty], move |[address]| address.wrapping_sub(window));
+        }
+        // Machine code keeps only 32 bits of a shared address, so no borrow reaches the upper word.
+        self.compute(ty, [ty], move |[address]| window + u64::from(address as u32))
     }
 
     pub(super) fn is_in_space(&mut self) -> Result<()> {

@@ -1,6 +1,6 @@
 //! The numbered barriers of a block. They count warps: a warp arrives when all its live lanes have.
 
-use super::thread::{State, Thread};
+use super::thread::{Frame, State, Thread};
 use crate::error::{Result, fail};
 use crate::program::{Barrier, WARP_SIZE};
 
@@ -30,6 +30,9 @@ impl Barriers {
                 if arrivals.warps > 0
                     && arrivals.warps >= arrivals.expected_warps.unwrap_or(live_warps)
                 {
+                    if arrivals.expected_warps.is_none() {
+                        check_block_convergence(block, id)?;
+                    }
                     *arrivals = Arrivals::default();
                     release(block, id);
                     progressed = true;
@@ -76,17 +79,46 @@ impl Barriers {
 }
 
 fn check_convergence(thread: &Thread, first: &Thread, first_barrier: &Barrier) -> Result<()> {
-    if let State::AtBarrier { barrier, .. } = thread.state
-        && (barrier.aligned || first_barrier.aligned)
-        && !std::ptr::eq(barrier, first_barrier)
-    {
+    let (State::AtBarrier { barrier, .. } | State::InBarrier { barrier, .. }) = thread.state else {
+        return Ok(());
+    };
+    if !barrier.aligned && !first_barrier.aligned {
+        return Ok(());
+    }
+    if !std::ptr::eq(barrier, first_barrier) {
         fail!(
             UndefinedBehavior,
-            "an aligned barrier is divergent: others of the warp are at line {}",
+            "an aligned barrier is divergent: other threads are at line {}",
             first.line()
         );
     }
+    let lines = |thread: &Thread| -> Vec<u32> {
+        thread.callers.iter().map(|frame| frame.function.lines[frame.next - 1]).collect()
+    };
+    let same_call =
+        |(a, b): (&Frame, &Frame)| std::ptr::eq(a.function, b.function) && a.next == b.next;
+    if thread.callers.len() != first.callers.len()
+        || !thread.callers.iter().zip(&first.callers).all(same_call)
+    {
+        fail!(
+            UndefinedBehavior,
+            "an aligned barrier is divergent: it is reached by the calls at lines {:?} and {:?}",
+            lines(thread),
+            lines(first)
+        );
+    }
     Ok(())
+}
+
+fn check_block_convergence(block: &[Thread], opened: u32) -> Result<()> {
+    let mut waiting = block.iter().filter_map(|thread| match thread.state {
+        State::InBarrier { barrier, id } if id == opened => Some((thread, barrier)),
+        _ => None,
+    });
+    let Some((first, barrier)) = waiting.next() else { return Ok(()) };
+    waiting.try_for_each(|(thread, _)| {
+        check_convergence(thread, first, barrier).map_err(|error| thread.blame(error))
+    })
 }
 
 fn release(block: &mut [Thread], opened: u32) {

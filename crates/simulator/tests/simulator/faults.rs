@@ -8,6 +8,7 @@ const DECLARATIONS: &str = "
     .const .b32 constant; .shared .b32 shared[2]; .global .align 4 .b8 odd[5];
     .extern .func missing(); .extern .func free(.param .b64 a);
     .extern .func __assertfail(.param .b64 a, .param .b64 b, .param .b32 c, .param .b64 d, .param .b64 e);
+    .func meet() { bar.sync 0; }
     .func forever() { call forever; }
     .func (.reg .b64 %r) dangling() { .local .b32 l; mov.u64 %r, l; }";
 
@@ -51,6 +52,10 @@ fn bad_addresses() {
             (
                 "stacksave.u64 %d1; alloca.u64 %d2, 4; stackrestore.u64 %d1; st.local.b8 [%d2], 0;",
                 "local store",
+            ),
+            (
+                "mov.u64 %d1, shared; sub.s64 %d1, %d1, 4; cvta.shared.u64 %d1, %d1; ld.b32 %r0, [%d1+4];",
+                "load at 0x100180000000",
             ),
             ("ld.b32 %r0, [0];", "null pointer"),
         ],
@@ -131,6 +136,9 @@ fn undefined_behaviour() {
         &[
             ("bar.warp.sync 1;", "member mask"),
             ("setp.eq.u32 %p0, %t, 0; @%p0 bar.sync 0; @!%p0 bar.sync 0;", "divergent"),
+            ("setp.lt.u32 %p0, %t, 32; @%p0 bar.sync 0; @!%p0 bar.sync 0;", "divergent"),
+            ("setp.eq.u32 %p0, %t, 0; @%p0 call meet; @!%p0 call meet;", "by the calls"),
+            ("setp.lt.u32 %p0, %t, 32; @%p0 call meet; @!%p0 call meet;", "by the calls"),
             ("bar.sync 16;", "no barrier 16"),
             ("T: .branchtargets A; brx.idx %t, T; A:", "index 1"),
             ("call free, (%out);", "no live heap block"),
