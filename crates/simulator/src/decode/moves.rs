@@ -104,7 +104,8 @@ impl Decoder<'_, '_> {
         // An address of another space is no fault yet: the code may never use the result.
         let window = space.window();
         if to_space || !matches!(space, Space::Shared | Space::ClusterShared) {
-            return self.compute(ty, [ty], move |[address]| address.wrapping_sub(window));
+            let distance = if to_space { window.wrapping_neg() } else { window };
+            return self.compute(ty, [ty], move |[address]| address.wrapping_add(distance));
         }
         // Machine code keeps only 32 bits of a shared address, so no borrow reaches the upper word.
         self.compute(ty, [ty], move |[address]| window + u64::from(address as u32))
