@@ -4,8 +4,8 @@ use ptxc_emitter::{self as ptx, StateSpace, StoredAddress};
 use ptxc_intrinsics::TextureMode;
 use ptxc_ir::{
     AddressSpace, Diagnostic, Function, FunctionAttributes, Handle, Initializer, Linkage, Module,
-    Position, SecondaryMap, Severity, SourceFile, SymbolId, SymbolKind, Type, Types, Variable,
-    Workers,
+    Position, Refusal, SecondaryMap, Severity, SourceFile, SymbolId, SymbolKind, Type, Types,
+    Variable, Workers,
 };
 use ptxc_kernel_metadata::{Features, Target};
 
@@ -51,7 +51,7 @@ impl Declarations {
         if !context.module_asm.is_empty() {
             this.needs.note_assembly();
             let added = this.module.assembly(context.module_asm.trim_end());
-            added.map_err(|error| Diagnostic::error(Position::UNKNOWN, error.to_string()))?;
+            added.map_err(|error| Diagnostic::error(Position::UNKNOWN, refusal(error)))?;
         }
 
         let mut live: Vec<_> = source.live_symbols(workers).iter().collect();
@@ -71,7 +71,7 @@ impl Declarations {
         Ok(this)
     }
 
-    fn declare(&mut self, source: &Module, id: SymbolId) -> Result<(), String> {
+    fn declare(&mut self, source: &Module, id: SymbolId) -> Result<(), Refusal> {
         let symbol = &source.context.symbols[id];
         let shown = symbol.name.escape_debug();
         let linkage = linkage(source, id);
@@ -85,9 +85,7 @@ impl Declarations {
             &SymbolKind::Alias { target, offset } => match self.symbols[target] {
                 Some(function) if offset == 0 && source.body(target).is_some() => {
                     self.needs.uses(Features::ALIAS);
-                    self.module
-                        .declare_alias(&symbol.name, linkage, function)
-                        .map_err(|error| error.to_string())
+                    self.module.declare_alias(&symbol.name, linkage, function).map_err(refusal)
                 }
                 _ => {
                     let message =
@@ -96,10 +94,10 @@ impl Declarations {
                     return Ok(());
                 }
             },
-            SymbolKind::Removed => Err("it is used, but has no place in PTX".into()),
+            SymbolKind::Removed => Err(Refusal::unsupported("it is used, but has no place in PTX")),
         };
         let declared =
-            declared.map_err(|problem| format!("cannot compile `@{shown}`: {problem}"))?;
+            declared.map_err(|problem| problem.within(format!("cannot compile `@{shown}`")))?;
         self.symbols[id] = Some(declared);
 
         let name = self.module.name(declared).unwrap_or_default();
@@ -124,7 +122,7 @@ impl Declarations {
         source: &Module,
         id: SymbolId,
         function: &Function,
-    ) -> Result<ptx::Symbol, String> {
+    ) -> Result<ptx::Symbol, Refusal> {
         let (context, symbol) = (&source.context, &source.context.symbols[id]);
         let signature = context.signature(function.signature);
         if signature.result.ty != Type::VOID || signature.variadic_after.is_some() {
@@ -143,7 +141,7 @@ impl Declarations {
             declared,
             &function.metadata,
         ))
-        .map_err(|error| error.to_string())?;
+        .map_err(refusal)?;
 
         if let (Some(name), Some(bounds)) =
             (self.module.name(kernel), self.module.launch_bounds(kernel))
@@ -164,15 +162,15 @@ impl Declarations {
     fn check_parameter_bytes(
         &mut self,
         parameters: impl Iterator<Item = ptx::Parameter>,
-    ) -> Result<(), String> {
+    ) -> Result<(), Refusal> {
         let target = self.module.target();
         let bytes =
             parameters.fold(0u64, |end, each| end.next_multiple_of(each.align()) + each.size());
         let limit = target.max_kernel_parameter_bytes();
         if bytes > limit.into() {
-            return Err(format!(
+            return Err(Refusal::limit(format!(
                 "its parameters take {bytes} bytes, and {target} allows {limit}; pass a pointer"
-            ));
+            )));
         }
         let oldest =
             target.sm().lowest_ptx().and_then(|version| Target::new(target.sm(), version).ok());
@@ -211,16 +209,16 @@ impl Declarations {
         source: &Module,
         id: SymbolId,
         variable: &Variable,
-    ) -> Result<ptx::Symbol, String> {
+    ) -> Result<ptx::Symbol, Refusal> {
         let space = match variable.space {
             AddressSpace::GENERIC | AddressSpace::GLOBAL => StateSpace::Global,
             AddressSpace::SHARED => StateSpace::Shared,
             AddressSpace::CONSTANT => StateSpace::Const,
             other => {
-                return Err(format!(
+                return Err(Refusal::unsupported(format!(
                     "PTX has variables in address spaces 0, 1, 3 and 4, not in {}",
                     other.0
-                ));
+                )));
             }
         };
         let mut declaration = match variable.handle {
@@ -253,7 +251,7 @@ impl Declarations {
         types: &Types,
         space: StateSpace,
         variable: &Variable,
-    ) -> Result<ptx::Variable, String> {
+    ) -> Result<ptx::Variable, Refusal> {
         let size = types.size(variable.ty);
         let addresses = variable.initializer.as_ref().map_or(&[][..], |image| &image.relocations);
         let in_whole_words =
@@ -273,7 +271,7 @@ impl Declarations {
         Ok(declaration.with_align(variable.align.bytes().max(element_size)))
     }
 
-    fn initialize(&mut self, source: &Module, id: SymbolId) -> Result<(), String> {
+    fn initialize(&mut self, source: &Module, id: SymbolId) -> Result<(), Refusal> {
         let variable =
             source.context.symbols[id].as_variable().filter(|variable| variable.handle.is_none());
         let image = variable.and_then(|variable| variable.initializer.as_ref());
@@ -284,11 +282,11 @@ impl Declarations {
         };
         let addresses = self.stored_addresses(source, image).ok_or_else(|| {
             let name = source.context.symbols[id].name.escape_debug();
-            format!("the initialiser of `@{name}` casts an address to a space that it is not in")
+            Refusal::unsupported(format!(
+                "the initialiser of `@{name}` casts an address to a space that it is not in"
+            ))
         })?;
-        self.module
-            .initialize(symbol, &image.bytes[..], addresses)
-            .map_err(|error| error.to_string())
+        self.module.initialize(symbol, &image.bytes[..], addresses).map_err(refusal)
     }
 
     fn stored_addresses(&self, source: &Module, image: &Initializer) -> Option<Vec<StoredAddress>> {
@@ -338,4 +336,18 @@ fn path(file: &SourceFile) -> String {
         return file.name.clone();
     }
     format!("{}/{}", file.directory.trim_end_matches('/'), file.name)
+}
+
+/// Contradictory bounds and malformed assembly are the input's fault; the rest is what PTX lacks.
+pub(crate) fn refusal(error: ptx::Error) -> Refusal {
+    use ptxc_kernel_metadata::Error::UnsupportedDirective;
+    match &error {
+        ptx::Error::LaunchBounds(UnsupportedDirective { .. }) => {
+            Refusal::unsupported(error.to_string())
+        }
+        ptx::Error::LaunchBounds(_) | ptx::Error::AssemblyOperand { .. } => {
+            error.to_string().into()
+        }
+        _ => Refusal::unsupported(error.to_string()),
+    }
 }

@@ -14,7 +14,7 @@ mod select;
 
 pub use ptxc_emitter::Parameter;
 use ptxc_intrinsics::TextureMode;
-use ptxc_ir::{AbiType, Diagnostic, EntityRef, Module, Position, SymbolId, Workers};
+use ptxc_ir::{AbiType, Diagnostic, EntityRef, Module, Position, Refusal, SymbolId, Workers};
 use ptxc_kernel_metadata::{Resolved, Target};
 
 use crate::declare::Declarations;
@@ -112,7 +112,9 @@ pub fn generate(
         let needs = select::function(&context, &declarations, options, id, &body, scratch)?;
         match declarations.module.render(symbol, &scratch.out) {
             Ok(definition) => Ok((definition, needs)),
-            Err(error) => Err(Diagnostic::error(context.symbols[id].position, error.to_string())),
+            Err(error) => {
+                Err(Diagnostic::error(context.symbols[id].position, declare::refusal(error)))
+            }
         }
     });
     for entry in definitions {
@@ -123,8 +125,9 @@ pub fn generate(
 
     let Declarations { module: mut ptx, needs, kernels, undefined, renamed, diagnostics, .. } =
         declarations;
-    let refuse =
-        |problem: &dyn std::fmt::Display| Diagnostic::error(Position::UNKNOWN, problem.to_string());
+    let refuse = |problem: &dyn std::fmt::Display| {
+        Diagnostic::error(Position::UNKNOWN, Refusal::unsupported(problem.to_string()))
+    };
     if needs.texture_mode().map_err(|problem| refuse(&problem))? == TextureMode::Independent {
         ptx.use_independent_samplers();
     }

@@ -1,6 +1,7 @@
 //! Asks the target for features, and remembers the PTX version that the answers rely on.
 
 use ptxc_intrinsics::TextureMode;
+use ptxc_ir::Refusal;
 use ptxc_kernel_metadata::{Features, PtxVersion, Requirement, Target};
 
 /// The version for a module with inline assembly, whose needs we cannot see: CUDA 12.9's.
@@ -37,18 +38,20 @@ impl Needs {
         &mut self,
         requirement: Requirement,
         what: impl std::fmt::Display,
-    ) -> Result<(), String> {
+    ) -> Result<(), Refusal> {
         match requirement.lowest_ptx(self.target.sm()) {
             Some(version) if requirement.is_met_by(self.target) => {
                 self.version = self.version.max(version);
                 Ok(())
             }
-            Some(_) => {
-                Err(format!("{what} needs {requirement}, and the target is {}", self.target))
-            }
-            None => {
-                Err(format!("{what} needs {requirement}, and the target is {}", self.target.sm()))
-            }
+            Some(_) => Err(Refusal::unsupported(format!(
+                "{what} needs {requirement}, and the target is {}",
+                self.target
+            ))),
+            None => Err(Refusal::unsupported(format!(
+                "{what} needs {requirement}, and the target is {}",
+                self.target.sm()
+            ))),
         }
     }
 

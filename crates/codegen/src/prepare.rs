@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use ptxc_ir::{
     Body, Builder, Diagnostic, Function, FunctionAttributes, Linkage, Module, Op, Position,
-    SecondaryMap, Severity, Signature, Symbol, SymbolId, SymbolKind, Type, Value, Workers,
+    Refusal, SecondaryMap, Severity, Signature, Symbol, SymbolId, SymbolKind, Type, Value, Workers,
 };
 use ptxc_kernel_metadata::{Features, KernelMetadata, Target};
 
@@ -147,7 +147,7 @@ fn device_copy(
         let name = symbol.name.escape_debug();
         let message =
             format!("the kernel `@{name}` can only be called where it is defined; link its module");
-        return Err(Diagnostic::error(call, message));
+        return Err(Diagnostic::error(call, Refusal::unsupported(message)));
     };
     symbol.name += "$device";
     (symbol.linkage, symbol.used) = (Linkage::Internal, false);

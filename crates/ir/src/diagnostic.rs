@@ -1,5 +1,7 @@
 //! What the stages of a compilation have to say, and where in the input it applies.
 
+use std::borrow::Cow;
+
 /// One input of a module.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Source {
@@ -65,12 +67,79 @@ pub enum Severity {
     Error,
 }
 
+/// Why an input is refused. The `ptxc` crate's type of this name describes the kinds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(missing_docs, reason = "see above")]
+pub enum ErrorKind {
+    InvalidInput,
+    Unsupported,
+    Limit,
+    MissingTool,
+}
+
+/// An error that has no place yet. Plain text converts to one about invalid input.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct Refusal {
+    kind: ErrorKind,
+    message: Cow<'static, str>,
+}
+
+impl Refusal {
+    /// A refusal of any kind.
+    #[cold]
+    pub fn new(kind: ErrorKind, message: impl Into<Cow<'static, str>>) -> Self {
+        Self { kind, message: message.into() }
+    }
+
+    /// Valid IR that ptxc or the target cannot express.
+    pub fn unsupported(message: impl Into<Cow<'static, str>>) -> Self {
+        Self::new(ErrorKind::Unsupported, message)
+    }
+
+    /// [`Refusal::unsupported`] for a constant.
+    pub const fn always_unsupported(message: &'static str) -> Self {
+        Self { kind: ErrorKind::Unsupported, message: Cow::Borrowed(message) }
+    }
+
+    /// Input past one of the stated limits.
+    pub fn limit(message: impl Into<Cow<'static, str>>) -> Self {
+        Self::new(ErrorKind::Limit, message)
+    }
+
+    /// Puts `context` and a colon before the message.
+    #[must_use]
+    pub fn within(self, context: impl std::fmt::Display) -> Self {
+        Self::new(self.kind, format!("{context}: {self}"))
+    }
+}
+
+impl From<String> for Refusal {
+    fn from(message: String) -> Self {
+        Self::new(ErrorKind::InvalidInput, message)
+    }
+}
+
+impl From<&str> for Refusal {
+    fn from(message: &str) -> Self {
+        message.to_owned().into()
+    }
+}
+
+impl From<Diagnostic> for Refusal {
+    fn from(error: Diagnostic) -> Self {
+        Self::new(error.kind.unwrap_or(ErrorKind::InvalidInput), error.message)
+    }
+}
+
 /// A message about a place in the input.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]
 pub struct Diagnostic {
     /// How much it matters.
     pub severity: Severity,
+    /// Set for an error.
+    pub kind: Option<ErrorKind>,
     /// Where it applies.
     pub position: Position,
     /// One sentence, without a capital or a full stop.
@@ -78,16 +147,17 @@ pub struct Diagnostic {
 }
 
 impl Diagnostic {
-    /// A message of any severity.
+    /// A remark, note or warning.
     #[cold]
     pub fn new(severity: Severity, position: Position, message: impl Into<String>) -> Self {
-        Self { severity, position, message: message.into() }
+        Self { severity, kind: None, position, message: message.into() }
     }
 
-    /// A refusal.
+    /// A refusal with its place.
     #[cold]
-    pub fn error(position: Position, message: impl Into<String>) -> Self {
-        Self::new(Severity::Error, position, message)
+    pub fn error(position: Position, refusal: impl Into<Refusal>) -> Self {
+        let Refusal { kind, message } = refusal.into();
+        Self { kind: Some(kind), ..Self::new(Severity::Error, position, message) }
     }
 
     /// A warning.

@@ -1,6 +1,6 @@
 //! The initial contents of a variable: bytes, and the addresses among them.
 
-use crate::{AddressSpace, SymbolId, limits};
+use crate::{AddressSpace, Refusal, SymbolId, limits};
 
 /// An address stored in an [`Initializer`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,7 +28,7 @@ pub struct Initializer {
 
 impl Initializer {
     /// Sets the bits of `bytes` at `offset`, or says which limit that exceeds.
-    pub fn write(&mut self, offset: u64, bytes: &[u8]) -> Result<(), String> {
+    pub fn write(&mut self, offset: u64, bytes: &[u8]) -> Result<(), Refusal> {
         let Some(last) = bytes.iter().rposition(|&byte| byte != 0) else { return Ok(()) };
         let end = Self::checked_end(offset, last as u64 + 1)?;
         if self.bytes.len() < end {
@@ -39,19 +39,19 @@ impl Initializer {
     }
 
     /// Stores an address after all those stored so far, or says which limit that exceeds.
-    pub fn relocate(&mut self, relocation: Relocation) -> Result<(), String> {
+    pub fn relocate(&mut self, relocation: Relocation) -> Result<(), Refusal> {
         Self::checked_end(relocation.offset, relocation.size.into())?;
         self.relocations.push(relocation);
         Ok(())
     }
 
-    fn checked_end(offset: u64, size: u64) -> Result<usize, String> {
+    fn checked_end(offset: u64, size: u64) -> Result<usize, Refusal> {
         match offset.saturating_add(size) {
             end @ ..=limits::INITIALIZER_BYTES => Ok(end as usize),
-            _ => Err(format!(
+            _ => Err(Refusal::limit(format!(
                 "initialiser has data past the limit of {} bytes",
                 limits::INITIALIZER_BYTES
-            )),
+            ))),
         }
     }
 

@@ -35,7 +35,7 @@ mod verify;
 pub use body::{Body, Location, Node};
 pub use builder::Builder;
 pub use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, SecondaryMap};
-pub use diagnostic::{Diagnostic, Position, Severity, Source};
+pub use diagnostic::{Diagnostic, ErrorKind, Position, Refusal, Severity, Source};
 pub use entities::{AsmId, Block, BlockList, NvvmId, SignatureId, SymbolId, Value};
 pub use flags::Flags;
 pub use fork::Renumbering;

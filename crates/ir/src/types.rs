@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
-use crate::{AddressSpace, Align, DataLayout, limits};
+use crate::{AddressSpace, Align, DataLayout, Refusal, limits};
 
 /// A floating-point format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -262,7 +262,7 @@ impl Types {
     }
 
     /// The type of `aggregate`, or which limit it exceeds.
-    pub fn intern(&mut self, aggregate: Aggregate) -> Result<Type, String> {
+    pub fn intern(&mut self, aggregate: Aggregate) -> Result<Type, Refusal> {
         let index = match self.aggregates.get_index_of(&aggregate) {
             Some(index) => index,
             None => {
@@ -274,7 +274,7 @@ impl Types {
     }
 
     /// An unpacked struct.
-    pub fn intern_struct(&mut self, members: &[Type]) -> Result<Type, String> {
+    pub fn intern_struct(&mut self, members: &[Type]) -> Result<Type, Refusal> {
         self.intern(Aggregate::Struct { members: members.into(), packed: false })
     }
 
@@ -283,7 +283,7 @@ impl Types {
         (1..).map(|number: u32| Type(number << 2)).zip(self.aggregates.keys())
     }
 
-    fn lay_out(&self, aggregate: &Aggregate) -> Result<AggregateLayout, String> {
+    fn lay_out(&self, aggregate: &Aggregate) -> Result<AggregateLayout, Refusal> {
         let (members, packed, copies) = match aggregate {
             Aggregate::Array { element, length } => (std::slice::from_ref(element), false, *length),
             Aggregate::Struct { members, packed } => (&members[..], *packed, 1),
@@ -306,10 +306,16 @@ impl Types {
         }
         let size = align.round_up(size).saturating_mul(copies);
         if size > limits::OBJECT_BYTES {
-            return Err(format!("type is larger than the limit of {} bytes", limits::OBJECT_BYTES));
+            return Err(Refusal::limit(format!(
+                "type is larger than the limit of {} bytes",
+                limits::OBJECT_BYTES
+            )));
         }
         if depth >= limits::NESTING {
-            return Err(format!("type nests deeper than the limit of {}", limits::NESTING));
+            return Err(Refusal::limit(format!(
+                "type nests deeper than the limit of {}",
+                limits::NESTING
+            )));
         }
         Ok(AggregateLayout {
             size,

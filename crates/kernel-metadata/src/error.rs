@@ -85,6 +85,22 @@ pub enum Error {
     #[error("`.blocksareclusters` needs the exact shapes of the block (reqntid) and the cluster")]
     #[non_exhaustive]
     BlocksAreClustersWithoutShapes,
+    /// No launch bound has this name.
+    #[error("{name:?} is not a launch bound; they are {}", crate::metadata::attribute_names())]
+    #[non_exhaustive]
+    UnknownAttribute {
+        /// What was given.
+        name: String,
+    },
+    /// The value does not fit the launch bound.
+    #[error("\"{value}\" is not a valid value of \"nvvm.{name}\"")]
+    #[non_exhaustive]
+    InvalidAttribute {
+        /// The bound.
+        name: String,
+        /// What was given.
+        value: String,
+    },
 }
 
 fn known_targets() -> String {

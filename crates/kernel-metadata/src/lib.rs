@@ -43,7 +43,7 @@ pub use error::Error;
 pub use features::Features;
 pub use limits::Limits;
 pub use metadata::KernelMetadata;
-pub use note::Note;
+pub use note::{Note, Reason};
 pub use requirement::Requirement;
 pub use resolve::Resolved;
 pub use sm::{Sm, Suffix};

@@ -11,18 +11,49 @@ pub struct Note {
     pub(crate) reason: Reason,
 }
 
+/// Why a [`Note`] was made.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Reason {
+#[non_exhaustive]
+pub enum Reason {
+    /// The bound is left out, because this architecture or the PTX version lacks it.
     TargetLacksIt(Sm),
+    /// The bound is left out, because this exact one implies it.
     ImpliedBy(Directive),
+    /// The bound is left out, because ptxas cannot count so many threads.
     OverflowsPtxas,
+    /// No GPU launches a block of so many threads.
     TooManyThreads,
+    /// No GPU launches a block with such a z extent.
     BlockTooDeep,
+    /// No GPU launches a cluster of so many blocks.
     ClusterTooLarge,
+    /// ptxas ignores the bound, because nothing bounds the threads in a block.
     NoThreadBound,
-    TooManyResidentBlocks { sm: Sm, limit: u32 },
-    TooManyResidentThreads { sm: Sm, limit: u32, threads: u64 },
-    TooFewRegisters { lowest: u32 },
+    /// ptxas ignores the bound, because a multiprocessor holds fewer blocks.
+    #[non_exhaustive]
+    TooManyResidentBlocks {
+        /// The architecture.
+        sm: Sm,
+        /// The blocks that a multiprocessor holds.
+        limit: u32,
+    },
+    /// ptxas ignores the bound, because a multiprocessor holds fewer threads.
+    #[non_exhaustive]
+    TooManyResidentThreads {
+        /// The architecture.
+        sm: Sm,
+        /// The threads that a multiprocessor holds.
+        limit: u32,
+        /// The threads asked for, in whole warps.
+        threads: u64,
+    },
+    /// ptxas raises the bound.
+    #[non_exhaustive]
+    TooFewRegisters {
+        /// What it becomes.
+        lowest: u32,
+    },
+    /// ptxas ignores the bound, because no thread has so many registers.
     TooManyRegisters,
 }
 
@@ -30,6 +61,11 @@ impl Note {
     /// The bound that the note is about.
     pub fn directive(&self) -> Directive {
         self.directive
+    }
+
+    /// Why the note was made.
+    pub fn reason(&self) -> Reason {
+        self.reason
     }
 
     /// Whether the bound is probably a mistake. Other notes report business as usual, such as a

@@ -2,7 +2,10 @@
 
 use std::collections::VecDeque;
 
-use ptxc_ir::{AddressSpace, Diagnostic, Linkage, Module, Symbol, SymbolId, SymbolKind, Workers};
+use ptxc_ir::{
+    AddressSpace, Diagnostic, ErrorKind, Linkage, Module, Refusal, Symbol, SymbolId, SymbolKind,
+    Workers,
+};
 use rustc_hash::FxHashMap;
 
 use crate::Library;
@@ -38,7 +41,10 @@ pub fn import_libdevice<'a>(
         let Symbol { name, position, .. } = &module.context.symbols[first];
         Diagnostic::error(
             *position,
-            format!("`{name}` comes from NVIDIA's libdevice, but {reason}"),
+            Refusal::new(
+                ErrorKind::MissingTool,
+                format!("`{name}` comes from NVIDIA's libdevice, but {reason}"),
+            ),
         )
     })?;
     import_wanted(module, &[library], &wanted)
@@ -90,7 +96,10 @@ fn import_wanted(
         importer.run(job).map_err(|reason| {
             let Symbol { name, position, .. } = &importer.module.context.symbols[job.to];
             let library = libraries[job.library].name();
-            Diagnostic::error(*position, format!("cannot take `@{name}` from {library}: {reason}"))
+            Diagnostic::error(
+                *position,
+                reason.within(format!("cannot take `@{name}` from {library}")),
+            )
         })?;
         imported.push(job.to);
     }
@@ -132,7 +141,7 @@ impl Importer<'_> {
         }
     }
 
-    fn run(&mut self, Job { library, from, to }: Job) -> Result<(), String> {
+    fn run(&mut self, Job { library, from, to }: Job) -> Result<(), Refusal> {
         let mut contents = self.libraries[library].lock();
         let source = contents.load(from)?;
         self.check_fit(source, from, to)?;
@@ -158,17 +167,19 @@ impl Importer<'_> {
         Ok(())
     }
 
-    fn check_fit(&self, source: &Module, from: SymbolId, to: SymbolId) -> Result<(), String> {
+    fn check_fit(&self, source: &Module, from: SymbolId, to: SymbolId) -> Result<(), Refusal> {
         let (ours, theirs) = (&self.module.context, &source.context);
         let is_short_only_there = |&space: &AddressSpace| {
             theirs.types.layout().pointer_bits(space) < ours.types.layout().pointer_bits(space)
         };
         if let Some(space) = AddressSpace::MAY_BE_SHORT.into_iter().find(is_short_only_there) {
-            return Err(format!("only its data layout has short pointers in space {}", space.0));
+            return Err(
+                format!("only its data layout has short pointers in space {}", space.0).into()
+            );
         }
         match ours.symbols[to].kind {
             SymbolKind::Removed => Ok(()),
-            _ => check_same_kind((ours, to), (theirs, from), "the library"),
+            _ => Ok(check_same_kind((ours, to), (theirs, from), "the library")?),
         }
     }
 
@@ -181,7 +192,7 @@ impl Importer<'_> {
         id: SymbolId,
         user: SymbolId,
         declarations: &mut Vec<SymbolId>,
-    ) -> Result<SymbolId, String> {
+    ) -> Result<SymbolId, Refusal> {
         let Symbol { name, linkage, .. } = &source.context.symbols[id];
         if let Some(&known) = self.visible.get(name).filter(|_| *linkage != Linkage::Internal) {
             self.check_fit(source, id, known)?;

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use ptxc_ir::{EntitySet, Linkage, Module, SymbolId, verify_body};
+use ptxc_ir::{EntitySet, Linkage, Module, Refusal, SymbolId, verify_body};
 use ptxc_llvm_reader::{Error, LazyModule};
 use rustc_hash::FxHashMap;
 
@@ -49,11 +49,11 @@ impl Library {
 
 impl Contents {
     /// The module, in which the definition of `id` is now whole and well formed.
-    pub fn load(&mut self, id: SymbolId) -> Result<&Module, String> {
-        self.lazy.load(id).map_err(|error| error.into_diagnostic().message)?;
+    pub fn load(&mut self, id: SymbolId) -> Result<&Module, Refusal> {
+        self.lazy.load(id).map_err(Error::into_diagnostic)?;
         let module = self.lazy.module();
         if let Some(body) = module.body(id).filter(|_| !self.verified.contains(id)) {
-            verify_body(&module.context, id, body).map_err(|error| error.message)?;
+            verify_body(&module.context, id, body)?;
             self.verified.insert(id);
         }
         Ok(module)

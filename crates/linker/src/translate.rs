@@ -1,7 +1,7 @@
 //! Restates definitions of one module in the tables of another.
 
 use ptxc_ir::{
-    AbiType, Aggregate, Body, ByValue, Context, Location, Node, Op, Position, Signature,
+    AbiType, Aggregate, Body, ByValue, Context, Location, Node, Op, Position, Refusal, Signature,
     SignatureId, SymbolId, SymbolKind, Type,
 };
 use rustc_hash::FxHashMap;
@@ -49,7 +49,7 @@ impl<'a> Translator<'a> {
     }
 
     /// Gives the target's symbol `to` the meaning that `from` has in the source.
-    pub fn define(&mut self, from: SymbolId, to: SymbolId) -> Result<(), String> {
+    pub fn define(&mut self, from: SymbolId, to: SymbolId) -> Result<(), Refusal> {
         let mut kind = self.source.symbols[from].kind.clone();
         match &mut kind {
             SymbolKind::Function(function) => {
@@ -68,7 +68,7 @@ impl<'a> Translator<'a> {
         Ok(())
     }
 
-    pub fn body(&mut self, body: &mut Body) -> Result<(), String> {
+    pub fn body(&mut self, body: &mut Body) -> Result<(), Refusal> {
         body.renumber(|node, location| {
             self.node(node)?;
             self.location(location)
@@ -76,7 +76,7 @@ impl<'a> Translator<'a> {
     }
 
     #[inline]
-    fn node(&mut self, node: &mut Node) -> Result<(), String> {
+    fn node(&mut self, node: &mut Node) -> Result<(), Refusal> {
         node.ty = self.ty(node.ty)?;
         match &mut node.op {
             Op::Address { symbol, .. } => match self.symbols.get(symbol) {
@@ -99,7 +99,7 @@ impl<'a> Translator<'a> {
     }
 
     #[inline]
-    fn location(&mut self, location: &mut Location) -> Result<(), String> {
+    fn location(&mut self, location: &mut Location) -> Result<(), Refusal> {
         location.position = self.placement.apply(location.position);
         if location.line == 0 {
             return Ok(());
@@ -107,7 +107,8 @@ impl<'a> Translator<'a> {
         if !self.files.contains_key(&location.file) {
             let file = self.source.files[usize::from(location.file)].clone();
             let index = u16::try_from(self.target.files.insert_full(file).0);
-            let index = index.map_err(|_| "line information is past the limit of 65536 files")?;
+            let index = index
+                .map_err(|_| Refusal::limit("line information is past the limit of 65536 files"))?;
             self.files.insert(location.file, index);
         }
         location.file = self.files[&location.file];
@@ -115,16 +116,16 @@ impl<'a> Translator<'a> {
     }
 
     /// Offsets were settled when the source was read, so a type in memory must keep its size.
-    fn stored_type(&mut self, ty: Type) -> Result<Type, String> {
+    fn stored_type(&mut self, ty: Type) -> Result<Type, Refusal> {
         let translated = self.ty(ty)?;
         if self.source.types.size(ty) != self.target.types.size(translated) {
-            return Err(self.layout_conflict());
+            return Err(self.layout_conflict().into());
         }
         Ok(translated)
     }
 
     #[inline]
-    fn ty(&mut self, ty: Type) -> Result<Type, String> {
+    fn ty(&mut self, ty: Type) -> Result<Type, Refusal> {
         match self.source.types.aggregate(ty) {
             None => Ok(ty),
             Some(aggregate) => self.aggregate(ty, aggregate),
@@ -132,7 +133,7 @@ impl<'a> Translator<'a> {
     }
 
     /// The recursion is as deep as types nest.
-    fn aggregate(&mut self, ty: Type, aggregate: &Aggregate) -> Result<Type, String> {
+    fn aggregate(&mut self, ty: Type, aggregate: &Aggregate) -> Result<Type, Refusal> {
         if let Some(&known) = self.aggregates.get(&ty) {
             return Ok(known);
         }
@@ -148,7 +149,7 @@ impl<'a> Translator<'a> {
         let translated = self.target.types.intern(aggregate)?;
         let pairs = self.source.types.members(ty).zip(self.target.types.members(translated));
         if pairs.take(distinct_members).any(|(old, new)| old.1 != new.1) {
-            return Err(self.layout_conflict());
+            return Err(self.layout_conflict().into());
         }
         self.aggregates.insert(ty, translated);
         Ok(translated)
@@ -162,7 +163,7 @@ impl<'a> Translator<'a> {
         )
     }
 
-    fn signature(&mut self, id: SignatureId) -> Result<SignatureId, String> {
+    fn signature(&mut self, id: SignatureId) -> Result<SignatureId, Refusal> {
         if let Some(&known) = self.signatures.get(&id) {
             return Ok(known);
         }
@@ -178,7 +179,7 @@ impl<'a> Translator<'a> {
         Ok(translated)
     }
 
-    fn abi_type(&mut self, old: AbiType) -> Result<AbiType, String> {
+    fn abi_type(&mut self, old: AbiType) -> Result<AbiType, Refusal> {
         let by_value = match old.by_value {
             Some(object) => Some(ByValue { ty: self.stored_type(object.ty)?, ..object }),
             None => None,

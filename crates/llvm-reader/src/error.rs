@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use ptxc_ir::{Diagnostic, Position};
+use ptxc_ir::{Diagnostic, Position, Refusal};
 
 /// A refusal. It prints as `file:line:column: message`.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -56,15 +56,21 @@ pub(crate) type Result<T, E = Fault> = std::result::Result<T, E>;
 
 impl Fault {
     #[cold]
-    pub(crate) fn at(offset: usize, message: impl Into<String>) -> Self {
+    pub(crate) fn at(offset: usize, message: impl Into<Refusal>) -> Self {
         Self(Box::new(Diagnostic::error(position(offset), message)))
     }
 }
 
-impl From<String> for Fault {
+impl From<Refusal> for Fault {
     #[cold]
+    fn from(refusal: Refusal) -> Self {
+        Self(Box::new(Diagnostic::error(Position::UNKNOWN, refusal)))
+    }
+}
+
+impl From<String> for Fault {
     fn from(message: String) -> Self {
-        Self(Box::new(Diagnostic::error(Position::UNKNOWN, message)))
+        Refusal::from(message).into()
     }
 }
 
@@ -85,7 +91,7 @@ pub(crate) trait At<T> {
     fn at(self, offset: usize) -> Result<T>;
 }
 
-impl<T, E: Into<String>> At<T> for Result<T, E> {
+impl<T, E: Into<Refusal>> At<T> for Result<T, E> {
     #[inline]
     fn at(self, offset: usize) -> Result<T> {
         self.map_err(|message| Fault::at(offset, message))

@@ -26,7 +26,7 @@ mod text;
 
 pub use error::Error;
 pub use lazy::LazyModule;
-use ptxc_ir::{Diagnostic, Module, Source, Workers};
+use ptxc_ir::{Diagnostic, Module, Refusal, Source, Workers};
 
 /// Reads one module, with the warnings that it draws. `name` is what messages call the input.
 ///
@@ -43,8 +43,9 @@ pub fn read_with(
     workers: Workers,
 ) -> Result<(Module, Vec<Diagnostic>), Error> {
     let length = u32::try_from(bytes.len()).ok().filter(|&length| length < u32::MAX);
-    let length =
-        length.ok_or_else(|| Error::whole(name, "the input is past the limit of 4 GiB"))?;
+    let length = length.ok_or_else(|| {
+        Error::whole(name, Refusal::limit("the input is past the limit of 4 GiB"))
+    })?;
     if let Some(message) = format::refusal(bytes) {
         return Err(Error::whole(name, message));
     }

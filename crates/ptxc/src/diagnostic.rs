@@ -25,6 +25,32 @@ pub enum Severity {
     Error,
 }
 
+/// Why an input was refused, and so what its sender can do about it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The IR is malformed, or the modules and options contradict each other. Syntax from an LLVM
+    /// that is newer than ptxc looks the same.
+    InvalidInput,
+    /// The IR is valid, but ptxc or the target cannot express it. Another backend may.
+    Unsupported,
+    /// The input is past one of the stated limits.
+    Limit,
+    /// A part of the CUDA installation, such as libdevice, is needed and cannot be read.
+    MissingTool,
+}
+
+impl ErrorKind {
+    fn of(kind: ptxc_ir::ErrorKind) -> Self {
+        match kind {
+            ptxc_ir::ErrorKind::InvalidInput => Self::InvalidInput,
+            ptxc_ir::ErrorKind::Unsupported => Self::Unsupported,
+            ptxc_ir::ErrorKind::Limit => Self::Limit,
+            ptxc_ir::ErrorKind::MissingTool => Self::MissingTool,
+        }
+    }
+}
+
 /// A place in an input's text.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Location {
@@ -68,6 +94,7 @@ impl fmt::Display for Location {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Diagnostic {
     severity: Severity,
+    kind: Option<ErrorKind>,
     message: String,
     location: Option<Location>,
 }
@@ -76,6 +103,11 @@ impl Diagnostic {
     /// How much it matters.
     pub fn severity(&self) -> Severity {
         self.severity
+    }
+
+    /// Why the input was refused, if this is an error.
+    pub fn kind(&self) -> Option<ErrorKind> {
+        self.kind
     }
 
     /// What it says, without severity or place.
@@ -121,6 +153,11 @@ impl Error {
         let mut reporter = Reporter::new(&[]);
         reporter.add(refusal);
         Self { diagnostics: reporter.diagnostics }
+    }
+
+    /// Why the input was refused.
+    pub fn kind(&self) -> ErrorKind {
+        self.diagnostic().kind.unwrap_or(ErrorKind::InvalidInput)
     }
 
     /// The error itself.
@@ -188,7 +225,8 @@ impl<'a> Reporter<'a> {
         };
         let place = diagnostic.position.locate(&self.sources);
         let location = place.map(|(input, offset)| self.locate(input, offset as usize));
-        self.diagnostics.push(Diagnostic { severity, message: diagnostic.message, location });
+        let kind = diagnostic.kind.map(ErrorKind::of);
+        self.diagnostics.push(Diagnostic { severity, kind, message: diagnostic.message, location });
     }
 
     pub fn extend(&mut self, diagnostics: impl IntoIterator<Item = ptxc_ir::Diagnostic>) {

@@ -28,6 +28,7 @@ mod compiled;
 mod diagnostic;
 mod float_modes;
 mod input;
+mod launch_bounds;
 mod library;
 mod linking;
 mod options;
@@ -35,7 +36,7 @@ mod pipeline;
 mod threads;
 
 pub use compiled::{Compiled, Kernel, KernelParameter, OptimizedIr, ParameterKind};
-pub use diagnostic::{Diagnostic, Error, Location, Severity};
+pub use diagnostic::{Diagnostic, Error, ErrorKind, Location, Severity};
 pub use float_modes::{Division, FpContract, SquareRoot};
 pub use input::Input;
 pub use library::Library;

@@ -17,7 +17,12 @@ impl Library {
     /// Reads LLVM text or bitcode. `name` is what diagnostics call it.
     pub fn new(name: &str, contents: impl Into<Vec<u8>>) -> Result<Self, Error> {
         let library = ptxc_linker::Library::new(name, contents.into()).map_err(|error| {
-            ptxc_ir::Diagnostic::error(ptxc_ir::Position::UNKNOWN, error.to_string())
+            let message = error.to_string();
+            ptxc_ir::Diagnostic {
+                message,
+                position: ptxc_ir::Position::UNKNOWN,
+                ..error.into_diagnostic()
+            }
         });
         let no_inputs: &[Input] = &[];
         Ok(Self(Arc::new(Reporter::new(no_inputs).finish(library)?.0)))

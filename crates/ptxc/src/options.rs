@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use ptxc_kernel_metadata::{PtxVersion, Sm, Target};
+use ptxc_kernel_metadata::{KernelMetadata, PtxVersion, Sm, Target};
 
 use crate::library::Libdevice;
 use crate::{Division, FpContract, Library, SquareRoot, Threads};
@@ -40,6 +40,8 @@ pub struct Options {
     pub(crate) libdevice: Libdevice,
     pub(crate) libraries: Vec<Library>,
     pub(crate) exports: Option<Vec<String>>,
+    pub(crate) default_launch_bounds: KernelMetadata,
+    pub(crate) launch_bounds: Vec<(String, KernelMetadata)>,
     pub(crate) threads: Threads,
     pub(crate) remarks: bool,
     pub(crate) passes: Option<Vec<String>>,
@@ -63,6 +65,8 @@ impl Options {
             libdevice: Libdevice::default(),
             libraries: Vec::new(),
             exports: None,
+            default_launch_bounds: KernelMetadata::new(),
+            launch_bounds: Vec::new(),
             threads: Threads::default(),
             remarks: false,
             passes: None,
@@ -163,6 +167,21 @@ impl Options {
     #[must_use]
     pub fn with_exports(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.exports = Some(names.into_iter().map(Into::into).collect());
+        self
+    }
+
+    /// Sets the launch bounds of every kernel whose IR states none.
+    #[must_use]
+    pub fn with_default_launch_bounds(mut self, bounds: KernelMetadata) -> Self {
+        self.default_launch_bounds = bounds;
+        self
+    }
+
+    /// Overrides the bounds that `bounds` states, in the kernel with this name in the IR. It is an
+    /// error if there is no such kernel. The IR's own value ranges, such as those of `tid.x`, stay.
+    #[must_use]
+    pub fn with_launch_bounds(mut self, kernel: impl Into<String>, bounds: KernelMetadata) -> Self {
+        self.launch_bounds.push((kernel.into(), bounds));
         self
     }
 

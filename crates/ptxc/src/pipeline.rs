@@ -61,6 +61,7 @@ fn optimized_module(
         return Err(Diagnostic::error(Position::UNKNOWN, "there is no input"));
     }
     let mut module = ptxc_linker::link(read(inputs, crew, reporter)?)?;
+    crate::launch_bounds::apply(&mut module, options)?;
     let codegen = codegen_options(&module, options)?;
     if !codegen.target.sm().is_known() {
         let message = format!(

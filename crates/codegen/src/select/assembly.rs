@@ -88,7 +88,7 @@ impl Selector<'_> {
         if !template.is_empty()
             && let Err(error) = self.out.assembly(template, operands)
         {
-            self.refuse(error.to_string());
+            self.refuse_with(crate::declare::refusal(error));
         }
     }
 
@@ -262,7 +262,7 @@ impl Selector<'_> {
             Err(error) => return self.refuse(error.to_string()),
         };
         if let Err(problem) = self.needs.require(lowering.requirement, format_args!("`{name}`")) {
-            return self.refuse(problem);
+            return self.refuse_with(problem);
         }
         if let Some(mode) = intrinsic.texture_mode() {
             self.needs.note_texture_mode(mode);

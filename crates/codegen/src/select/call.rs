@@ -3,7 +3,8 @@
 use ptxc_emitter::RegisterClass::B64;
 use ptxc_emitter::{Name, Operand};
 use ptxc_ir::{
-    AbiType, AddressSpace, Align, BinaryOp, Flags, Signature, SignatureId, Type, Value, limits,
+    AbiType, AddressSpace, Align, BinaryOp, Flags, Refusal, Signature, SignatureId, Type, Value,
+    limits,
 };
 
 use super::Selector;
@@ -84,10 +85,10 @@ impl<'a> Selector<'a> {
     /// Copies without a loop, since `.param` space outside a kernel cannot be indexed.
     pub fn copy_object(&mut self, target: Memory, source: Memory, size: u64) {
         if size > limits::VALUE_BYTES {
-            self.refuse(format!(
+            self.refuse_with(Refusal::limit(format!(
                 "a `byval` argument is larger than the limit of {} bytes",
                 limits::VALUE_BYTES
-            ));
+            )));
             return;
         }
         for offset in (0..size).step_by(STRAIGHT_LINE_BYTES as usize) {

@@ -27,7 +27,7 @@ mod wide;
 use ptxc_emitter::{self as ptx, Mnemonic, Operand, Register, RegisterClass};
 use ptxc_ir::{
     Body, Context, Diagnostic, EntityRef, Function, FunctionAttributes, Location, Position,
-    SymbolId, Types, Value,
+    Refusal, SymbolId, Types, Value,
 };
 use ptxc_kernel_metadata::Features;
 use rustc_hash::FxHashMap;
@@ -78,7 +78,7 @@ struct Selector<'a> {
     /// The last `.loc` in this block.
     line: Location,
     /// The first reason to refuse the function. Selection goes on to the end of the instruction.
-    refusal: Option<String>,
+    refusal: Option<Refusal>,
 }
 
 /// Fills `scratch.out` with the code of the function `id`.
@@ -91,11 +91,11 @@ pub(crate) fn function(
     scratch: &mut Scratch,
 ) -> Result<Needs, Diagnostic> {
     let symbol = &context.symbols[id];
-    let refuse = |(position, problem): (Position, String)| {
+    let refuse = |(position, problem): (Position, Refusal)| {
         let position = if position == Position::UNKNOWN { symbol.position } else { position };
         Diagnostic::error(
             position,
-            format!("cannot compile `@{}`: {problem}", symbol.name.escape_debug()),
+            problem.within(format!("cannot compile `@{}`", symbol.name.escape_debug())),
         )
     };
     let function = symbol
@@ -134,7 +134,7 @@ pub(crate) fn function(
 }
 
 impl Selector<'_> {
-    fn run(&mut self) -> Result<(), (Position, String)> {
+    fn run(&mut self) -> Result<(), (Position, Refusal)> {
         let body = self.body;
         self.receive_parameters();
         self.load_shared_bases();
@@ -168,10 +168,15 @@ impl Selector<'_> {
         }
     }
 
+    /// Refuses the function as unsupported.
+    fn refuse(&mut self, problem: impl Into<String>) -> Val {
+        self.refuse_with(Refusal::unsupported(problem.into()))
+    }
+
     /// Refuses the function, and returns a stand-in for the value that could not be made.
     #[cold]
-    fn refuse(&mut self, problem: impl Into<String>) -> Val {
-        self.refusal.get_or_insert_with(|| problem.into());
+    fn refuse_with(&mut self, refusal: Refusal) -> Val {
+        self.refusal.get_or_insert(refusal);
         Val::Undefined
     }
 
@@ -180,7 +185,7 @@ impl Selector<'_> {
         if !self.needs.uses(features)
             && let Err(problem) = self.needs.require(features.requirement(), what)
         {
-            self.refuse(problem);
+            self.refuse_with(problem);
         }
     }
 

@@ -6,7 +6,7 @@
 
 use ptxc_emitter::RegisterClass::B64;
 use ptxc_emitter::{Name, Opcode, Operand, Register, RegisterClass, StateSpace, Type as Ptx};
-use ptxc_ir::{AddressSpace, Align, BinaryOp, Flags, Op, SymbolId, Type, Value};
+use ptxc_ir::{AddressSpace, Align, BinaryOp, Flags, Op, Refusal, SymbolId, Type, Value};
 use ptxc_kernel_metadata::Features;
 
 use super::Selector;
@@ -278,9 +278,9 @@ impl Selector<'_> {
         // Distinct objects have distinct addresses, even empty ones.
         let offset = self.out.allocate(size.max(1), align.bytes());
         if offset.saturating_add(size) >= OFFSET_LIMIT as u64 {
-            self.refuse(format!(
+            self.refuse_with(Refusal::limit(format!(
                 "its stack frame is larger than the limit of {OFFSET_LIMIT} bytes"
-            ));
+            )));
             return Pointer::named(Name::Frame, AddressSpace::LOCAL);
         }
         Pointer { offset: offset as i32, ..Pointer::named(Name::Frame, AddressSpace::LOCAL) }

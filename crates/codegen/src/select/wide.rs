@@ -95,7 +95,7 @@ impl Selector<'_> {
         if first + 1 < left.len()
             && let Err(problem) = self.needs.require(CARRY_OF_64_BITS, "arithmetic past 64 bits")
         {
-            self.refuse(problem);
+            self.refuse_with(problem);
         }
         let [start, middle, end] = match op {
             BinaryOp::Add => [Opcode::AddCc, Opcode::AddcCc, Opcode::Addc],

@@ -7,7 +7,7 @@ mod spelling;
 use std::fmt::{self, Display, Formatter};
 
 use indexmap::IndexMap;
-use ptxc_kernel_metadata::{Dimensions, KernelMetadata};
+use ptxc_kernel_metadata::KernelMetadata;
 
 use self::instruction::BodyPrinter;
 use self::metadata::Metadata;
@@ -324,20 +324,9 @@ fn function_attributes(attributes: FunctionAttributes) -> String {
 }
 
 fn launch_bounds(metadata: &KernelMetadata) -> String {
-    let dimensions =
-        |dimensions: Dimensions| dimensions.to_array().map(|n| n.to_string()).join(",");
-    let number = |number: u32| number.to_string();
-    let unsized_cluster = metadata.explicitcluster().then(|| "0".to_owned());
-    [
-        ("reqntid", metadata.reqntid().map(dimensions)),
-        ("maxntid", metadata.maxntid().map(dimensions)),
-        ("minctasm", metadata.minnctapersm().map(number)),
-        ("maxnreg", metadata.maxnreg().map(number)),
-        ("maxclusterrank", metadata.maxclusterrank().map(number)),
-        ("cluster_dim", metadata.cluster_dim().map(dimensions).or(unsized_cluster)),
-    ]
-    .into_iter()
-    .filter_map(|(name, value)| Some(format!(" \"nvvm.{name}\"=\"{}\"", value?)))
-    .chain(metadata.blocksareclusters().then(|| " \"nvvm.blocksareclusters\"".into()))
-    .collect()
+    let spell = |(name, value): (&str, String)| match &*value {
+        "" => format!(" \"nvvm.{name}\""),
+        _ => format!(" \"nvvm.{name}\"=\"{value}\""),
+    };
+    metadata.attributes().map(spell).collect()
 }

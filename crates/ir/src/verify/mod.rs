@@ -6,7 +6,7 @@ mod typing;
 use cranelift_entity::EntityRef;
 
 use crate::analysis::{DominatorTree, FlowGraph};
-use crate::{Block, Body, Context, Diagnostic, Module, SymbolId, Type, Value};
+use crate::{Block, Body, Context, Diagnostic, Module, Refusal, SymbolId, Type, Value};
 
 pub use size::verify_expansion;
 
@@ -24,7 +24,7 @@ pub fn verify_body(context: &Context, id: SymbolId, body: &Body) -> Result<(), D
         let position = position.filter(|position| position.offset().is_some());
         Diagnostic::error(
             position.unwrap_or(symbol.position),
-            format!("invalid IR in `@{}`: {problem}", symbol.name.escape_debug()),
+            problem.within(format!("invalid IR in `@{}`", symbol.name.escape_debug())),
         )
     };
     let Some(function) = symbol.as_function() else {
@@ -42,7 +42,7 @@ pub fn verify_body(context: &Context, id: SymbolId, body: &Body) -> Result<(), D
     Verifier { context, body, result, graph, dominators, places }.run().map_err(report)
 }
 
-type Problem = (Option<Value>, String);
+type Problem = (Option<Value>, Refusal);
 
 /// An instruction's block and its index there.
 type Place = Option<(Block, u32)>;
@@ -102,7 +102,7 @@ impl Verifier<'_> {
                     let mut operands = self.body.operands(value).iter();
                     operands.try_for_each(|&operand| self.check_use(operand, block, index as u32))
                 };
-                uses.map_err(String::from)
+                uses.map_err(Refusal::from)
                     .and_then(|()| typing::check(self.context, self.body, self.result, value))
                     .map_err(|problem| (Some(value), problem))?;
             }

@@ -1,7 +1,7 @@
 //! Refuses short input that stands for an enormous amount of code.
 
 use crate::{
-    BinaryOp, Body, Diagnostic, Module, Op, Type, TypeName, Types, Value, Workers, limits,
+    BinaryOp, Body, Diagnostic, Module, Op, Refusal, Type, TypeName, Types, Value, Workers, limits,
 };
 
 /// Copying the list of a value's pieces is so much cheaper than computing them.
@@ -11,18 +11,20 @@ const SMALL_VALUE_PIECES: u64 = 8;
 
 /// Checks that a value of this type can live in registers.
 #[inline]
-pub(super) fn check_value(types: &Types, ty: Type) -> Result<(), String> {
+pub(super) fn check_value(types: &Types, ty: Type) -> Result<(), Refusal> {
     if ty.is_scalar() { Ok(()) } else { check_composite(types, ty) }
 }
 
-fn check_composite(types: &Types, ty: Type) -> Result<(), String> {
+fn check_composite(types: &Types, ty: Type) -> Result<(), Refusal> {
     let (limit, unit) = match ty {
         _ if types.store_size(ty) > limits::VALUE_BYTES => (limits::VALUE_BYTES, "bytes"),
         _ if types.pieces(ty) > limits::VALUE_PIECES => (limits::VALUE_PIECES, "members and lanes"),
         _ => return Ok(()),
     };
     let name = TypeName(types, ty);
-    Err(format!("a value of type `{name}` is larger than the limit of {limit} {unit}"))
+    Err(Refusal::limit(format!(
+        "a value of type `{name}` is larger than the limit of {limit} {unit}"
+    )))
 }
 
 /// Checks that splitting the module's vectors, aggregates and wide integers into registers takes
@@ -38,9 +40,9 @@ pub fn verify_expansion(module: &Module, workers: Workers) -> Result<(), Diagnos
     });
     for (id, symbol) in &module.context.symbols {
         let Some(function) = symbol.as_function() else { continue };
-        let refuse = |problem: String| {
+        let refuse = |problem: Refusal| {
             let name = symbol.name.escape_debug();
-            Diagnostic::error(symbol.position, format!("cannot compile `@{name}`: {problem}"))
+            Diagnostic::error(symbol.position, problem.within(format!("cannot compile `@{name}`")))
         };
         let signature = module.context.signature(function.signature);
         let mut passed = signature.parameters.iter().chain([&signature.result]);
@@ -49,12 +51,12 @@ pub fn verify_expansion(module: &Module, workers: Workers) -> Result<(), Diagnos
         let Some(body) = body else { continue };
         for value in body.parameters().chain(body.all_instructions()) {
             allowance = allowance.checked_sub(work(types, body, value)).ok_or_else(|| {
-                refuse(format!(
+                refuse(Refusal::limit(format!(
                     "the module's operations on vectors, aggregates and wide integers expand past \
                      the limit of {} scalar operations and {} more for each instruction",
                     limits::MODULE_PIECES,
                     limits::PIECES_PER_INSTRUCTION
-                ))
+                )))
             })?;
         }
     }

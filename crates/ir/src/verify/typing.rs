@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use crate::print::TypeName;
-use crate::{Body, CastOp, Context, Op, Ordering, RmwOp, Type, Types, Value, limits};
+use crate::{Body, CastOp, Context, Op, Ordering, Refusal, RmwOp, Type, Types, Value, limits};
 
 /// Checks one instruction of a function that returns `result`.
 pub(super) fn check(
@@ -12,7 +12,7 @@ pub(super) fn check(
     body: &Body,
     result: Type,
     value: Value,
-) -> Result<(), String> {
+) -> Result<(), Refusal> {
     let types = &context.types;
     let mut signature = SmallVec::<[Type; 8]>::new();
     signature.push(body[value].ty);
@@ -27,7 +27,8 @@ pub(super) fn check(
         body[value].op.name(),
         names[1..].join(", "),
         names[0]
-    ))
+    )
+    .into())
 }
 
 fn is_int(ty: Type) -> bool {

@@ -1,8 +1,8 @@
 //! Replaces one instruction with the calls of its recipe, lane by lane.
 
 use ptxc_ir::{
-    Builder, CastOp, Context, Flags, Function, Linkage, Op, Signature, SignatureId, Symbol,
-    SymbolId, SymbolKind, Type, Value,
+    Builder, CastOp, Context, Flags, Function, Linkage, Op, Refusal, Signature, SignatureId,
+    Symbol, SymbolId, SymbolKind, Type, Value,
 };
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -20,7 +20,7 @@ pub(super) struct Caller<'a> {
 
 impl Caller<'_> {
     /// Appends what computes the same as `instruction`.
-    pub fn expand(&mut self, instruction: Value, recipe: &Recipe) -> Result<Value, String> {
+    pub fn expand(&mut self, instruction: Value, recipe: &Recipe) -> Result<Value, Refusal> {
         let body = &*self.builder.body;
         let (ty, operands) = (body[instruction].ty, Values::from_slice(body.operands(instruction)));
         let shape = body[operands[0]].ty;
@@ -65,7 +65,7 @@ impl Caller<'_> {
         recipe: &Recipe,
         mut arguments: Values,
         results: &[Type],
-    ) -> Result<Values, String> {
+    ) -> Result<Values, Refusal> {
         let passed = |ty| match ty {
             Type::F16 | Type::BF16 if recipe.widens => Type::F32,
             _ => ty,
@@ -89,7 +89,7 @@ impl Caller<'_> {
         recipe.callees.iter().zip(results).map(call_one).collect()
     }
 
-    fn call(&mut self, name: &str, result: Type, arguments: &[Value]) -> Result<Value, String> {
+    fn call(&mut self, name: &str, result: Type, arguments: &[Value]) -> Result<Value, Refusal> {
         let types: SmallVec<[Type; 4]> =
             arguments.iter().map(|&a| self.builder.body[a].ty).collect();
         let signature = Signature::plain(result, &types);
@@ -97,7 +97,7 @@ impl Caller<'_> {
         let symbol = self.declare(name, id);
         let function = self.context.symbols[symbol].as_function();
         if !function.is_some_and(|f| self.context.signature(f.signature).accepts(&signature)) {
-            return Err(format!("this needs `@{name}`, which the module gives another type"));
+            return Err(format!("this needs `@{name}`, which the module gives another type").into());
         }
         let callee = self.builder.body.constant(Op::Address { symbol, offset: 0 }, Type::PTR);
         let call = self.builder.call(id, result, callee, arguments);

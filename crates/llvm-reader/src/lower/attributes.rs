@@ -1,14 +1,13 @@
 //! The attributes of functions, calls, parameters and results.
 
-use std::mem::discriminant;
-
 use ptxc_ir::{
     AbiType, Align, ByValue, Context, Extension, Flags, Function, FunctionAttributes,
-    ParameterFacts, ParameterFlags, Type, Types, ValueRange,
+    ParameterFacts, ParameterFlags, Refusal, Type, Types, ValueRange,
 };
-use ptxc_kernel_metadata::{Dimensions, PtxVersion};
+use ptxc_kernel_metadata::{Error, KernelMetadata, PtxVersion};
 
-pub(crate) const UNPASSABLE: &str = "NVPTX cannot pass an argument this way";
+pub(crate) const UNPASSABLE: Refusal =
+    Refusal::always_unsupported("NVPTX cannot pass an argument this way");
 
 /// What is stated about a parameter, an argument or a result.
 #[derive(Clone, Copy, Default)]
@@ -170,18 +169,6 @@ pub(crate) fn call_flags(attributes: FunctionAttributes) -> Flags {
     .collect()
 }
 
-/// A string attribute that ptxc acts on.
-#[derive(Clone, Copy)]
-enum Setting {
-    ExactBlock(Dimensions),
-    LargestBlock(Dimensions),
-    Cluster(Dimensions),
-    FewestBlocks(u32),
-    MostRegisters(u32),
-    LargestCluster(u32),
-    BlocksAreClusters,
-}
-
 /// The function attributes of one group, or of one function.
 #[derive(Clone, Default)]
 pub(crate) struct AttributeGroup {
@@ -189,7 +176,7 @@ pub(crate) struct AttributeGroup {
     /// Whether denormal results of every type are flushed, and of `float` alone, which wins.
     pub flush_denormals: Option<bool>,
     pub flush_f32_denormals: Option<bool>,
-    settings: Vec<Setting>,
+    bounds: KernelMetadata,
 }
 
 impl AttributeGroup {
@@ -197,31 +184,20 @@ impl AttributeGroup {
         self.flags |= other.flags;
         self.flush_denormals = other.flush_denormals.or(self.flush_denormals);
         self.flush_f32_denormals = other.flush_f32_denormals.or(self.flush_f32_denormals);
-        other.settings.iter().for_each(|&setting| self.set(setting));
-    }
-
-    fn set(&mut self, setting: Setting) {
-        self.settings.retain(|old| discriminant(old) != discriminant(&setting));
-        self.settings.push(setting);
+        self.bounds = std::mem::take(&mut self.bounds).with_overrides(&other.bounds);
     }
 
     /// Takes in `"key"="value"`. What it says of the target goes straight to `context`.
     pub fn string(&mut self, key: &[u8], value: &str, context: &mut Context) -> Result<(), String> {
-        let invalid = || {
-            let key = String::from_utf8_lossy(key);
-            format!("\"{value}\" is not a valid value of \"{key}\"")
-        };
-        let number = || parse_number(value).ok_or_else(invalid);
-        let dimensions = || parse_dimensions(value).ok_or_else(invalid);
         let flushes = || Some(value.starts_with("preserve-sign"));
         match key {
-            b"nvvm.reqntid" => self.set(Setting::ExactBlock(dimensions()?)),
-            b"nvvm.maxntid" => self.set(Setting::LargestBlock(dimensions()?)),
-            b"nvvm.cluster_dim" => self.set(Setting::Cluster(dimensions()?)),
-            b"nvvm.minctasm" => self.set(Setting::FewestBlocks(number()?)),
-            b"nvvm.maxnreg" => self.set(Setting::MostRegisters(number()?)),
-            b"nvvm.maxclusterrank" => self.set(Setting::LargestCluster(number()?)),
-            b"nvvm.blocksareclusters" => self.set(Setting::BlocksAreClusters),
+            [b'n', b'v', b'v', b'm', b'.', name @ ..] => {
+                match self.bounds.clone().with_attribute(&String::from_utf8_lossy(name), value) {
+                    Ok(bounds) => self.bounds = bounds,
+                    Err(Error::UnknownAttribute { .. }) => {}
+                    Err(error) => return Err(error.to_string()),
+                }
+            }
             b"denormal-fp-math" => self.flush_denormals = flushes(),
             b"denormal-fp-math-f32" => self.flush_f32_denormals = flushes(),
             b"nvptx-f32ftz" if value == "true" => self.flush_f32_denormals = Some(true),
@@ -240,30 +216,8 @@ impl AttributeGroup {
         if self.flush_f32_denormals.or(self.flush_denormals) == Some(true) {
             function.attributes |= FunctionAttributes::FLUSH_F32_DENORMALS;
         }
-        let metadata = std::mem::take(&mut function.metadata);
-        function.metadata =
-            self.settings.iter().fold(metadata, |metadata, &setting| match setting {
-                Setting::ExactBlock(block) => metadata.with_reqntid(block),
-                Setting::LargestBlock(block) => metadata.with_maxntid(block),
-                Setting::Cluster(cluster) => metadata.with_cluster_dim(cluster),
-                Setting::FewestBlocks(blocks) => metadata.with_minnctapersm(blocks),
-                Setting::MostRegisters(registers) => metadata.with_maxnreg(registers),
-                Setting::LargestCluster(blocks) => metadata.with_maxclusterrank(blocks),
-                Setting::BlocksAreClusters => metadata.with_blocksareclusters(true),
-            });
+        function.metadata = std::mem::take(&mut function.metadata).with_overrides(&self.bounds);
     }
-}
-
-fn parse_number(text: &str) -> Option<u32> {
-    match text.trim().strip_prefix("0x") {
-        Some(digits) => u32::from_str_radix(digits, 16).ok(),
-        None => text.trim().parse().ok(),
-    }
-}
-
-fn parse_dimensions(text: &str) -> Option<Dimensions> {
-    let extents: Vec<u32> = text.split_terminator(',').map(parse_number).collect::<Option<_>>()?;
-    Dimensions::try_from(&extents[..]).ok()
 }
 
 /// The highest `+ptxNN` in a list of features.

@@ -1,8 +1,8 @@
 //! Calls of functions, intrinsics and inline assembly.
 
 use ptxc_ir::{
-    AbiType, AsmId, Extension, Flags, Intrinsic, IntrinsicName, Op, Signature, SignatureId, Type,
-    Value,
+    AbiType, AsmId, Extension, Flags, Intrinsic, IntrinsicName, Op, Refusal, Signature,
+    SignatureId, Type, Value,
 };
 use smallvec::SmallVec;
 
@@ -18,11 +18,11 @@ pub(crate) enum Callee {
 
 impl Callee {
     /// Those of `llvm.assume` are only hints. Any other would change what the call means.
-    pub fn check_operand_bundles(self) -> Result<(), &'static str> {
+    pub fn check_operand_bundles(self) -> Result<(), Refusal> {
         const ASSUME: IntrinsicName = IntrinsicName::Operation(Intrinsic::Assume);
         match self {
             Self::Intrinsic(IntrinsicCallee::Generic(ASSUME)) => Ok(()),
-            _ => Err("NVPTX does not support operand bundles on this call"),
+            _ => Err(Refusal::unsupported("NVPTX does not support operand bundles on this call")),
         }
     }
 
@@ -82,7 +82,7 @@ impl Lowering<'_> {
         callee: Callee,
         CallSite { result, result_attributes, variadic_after, flags }: CallSite,
         CallScratch { arguments, attributes, strings, abi_types }: &mut CallScratch,
-    ) -> Result<Value, String> {
+    ) -> Result<Value, Refusal> {
         let call = Call {
             result,
             result_attributes,

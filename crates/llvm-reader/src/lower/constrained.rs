@@ -1,7 +1,7 @@
 //! `llvm.experimental.constrained.*`. A GPU has no exception flags and no current rounding mode,
 //! so with the default rounding these are the plain operations.
 
-use ptxc_ir::{BinaryOp, CastOp, Flags, FloatPredicate, IntrinsicName, Op, Value};
+use ptxc_ir::{BinaryOp, CastOp, Flags, FloatPredicate, IntrinsicName, Op, Refusal, Value};
 
 use super::intrinsic::WRONG_ARGUMENTS;
 use super::{Call, Lowering};
@@ -24,7 +24,7 @@ pub(super) fn operation(name: &str) -> Option<Op> {
 }
 
 impl Lowering<'_> {
-    pub(super) fn constrained(&mut self, mut op: Op, call: &Call) -> Result<Value, String> {
+    pub(super) fn constrained(&mut self, mut op: Op, call: &Call) -> Result<Value, Refusal> {
         let mut strings = call.strings.iter().map(|text| String::from_utf8_lossy(text));
         if let Op::FCmp(predicate) = &mut op {
             let stated = strings.next().and_then(|text| FloatPredicate::from_keyword(&text));
@@ -32,10 +32,10 @@ impl Lowering<'_> {
         }
         let is_default = |mode: &str| matches!(mode, "round.dynamic" | "round.tonearest");
         if let Some(mode) = strings.find(|text| text.starts_with("round.") && !is_default(text)) {
-            return Err(format!(
+            return Err(Refusal::unsupported(format!(
                 "constrained operations can only round to nearest, not by `{mode}`; \
                  use an intrinsic such as `llvm.nvvm.add.rz.f`"
-            ));
+            )));
         }
         Ok(self.builder.append(op, call.result, call.flags & Flags::FAST_MATH, call.arguments))
     }

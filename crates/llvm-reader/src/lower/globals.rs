@@ -3,17 +3,21 @@
 
 use ptxc_ir::{
     Align, Context, Function, FunctionAttributes, Handle, Initializer, Linkage, ParameterFlags,
-    Signature, SymbolId, SymbolKind, Type, Variable, limits,
+    Refusal, Signature, SymbolId, SymbolKind, Type, Variable, limits,
 };
 use ptxc_kernel_metadata::Axis;
 
 /// The number of the `ptx_kernel` calling convention.
 pub(crate) const KERNEL_CONVENTION: u32 = 71;
 
-pub(crate) const NO_APPENDING: &str = "PTX has no `appending` linkage";
-pub(crate) const NO_IFUNC: &str = "`ifunc` needs a dynamic loader, which GPUs lack";
-pub(crate) const NO_THREAD_LOCAL: &str = "PTX has no thread-local variables";
-pub(crate) const NO_PREFIX_DATA: &str = "PTX cannot place data beside a function's code";
+pub(crate) const NO_APPENDING: Refusal =
+    Refusal::always_unsupported("PTX has no `appending` linkage");
+pub(crate) const NO_IFUNC: Refusal =
+    Refusal::always_unsupported("`ifunc` needs a dynamic loader, which GPUs lack");
+pub(crate) const NO_THREAD_LOCAL: Refusal =
+    Refusal::always_unsupported("PTX has no thread-local variables");
+pub(crate) const NO_PREFIX_DATA: Refusal =
+    Refusal::always_unsupported("PTX cannot place data beside a function's code");
 pub(crate) const NOT_AN_ALIASEE: &str = "an alias must stand for a symbol plus an offset";
 
 pub(crate) fn linkage(keyword: &[u8]) -> Option<Linkage> {
@@ -142,7 +146,7 @@ fn special_variable(context: &mut Context, name: &str, ty: Type, image: &Initial
 }
 
 /// Points an alias at the function or variable that its chain of aliases ends in.
-pub(crate) fn resolve_alias(context: &mut Context, alias: SymbolId) -> Result<(), String> {
+pub(crate) fn resolve_alias(context: &mut Context, alias: SymbolId) -> Result<(), Refusal> {
     let (mut target, mut offset) = (alias, 0i64);
     for _ in 0..=limits::NESTING {
         let SymbolKind::Alias { target: next, offset: step } = context.symbols[target].kind else {
@@ -153,5 +157,8 @@ pub(crate) fn resolve_alias(context: &mut Context, alias: SymbolId) -> Result<()
         };
         (target, offset) = (next, offset.wrapping_add(step));
     }
-    Err(format!("aliases form a cycle, or a chain past the limit of {}", limits::NESTING))
+    Err(Refusal::limit(format!(
+        "aliases form a cycle, or a chain past the limit of {}",
+        limits::NESTING
+    )))
 }

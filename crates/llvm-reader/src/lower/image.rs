@@ -1,15 +1,17 @@
 //! Lays constants out in memory, as the initialiser of a variable.
 
 use ptxc_ir::{
-    AddressSpace, BinaryOp, Body, CastOp, Initializer, Op, Relocation, SymbolId, Type, Types,
-    Value, limits,
+    AddressSpace, BinaryOp, Body, CastOp, Initializer, Op, Refusal, Relocation, SymbolId, Type,
+    Types, Value, limits,
 };
 
 /// A scratch body is renewed at this size, so that a long initialiser needs little memory.
 pub(crate) const SCRATCH_VALUES: usize = 4096;
 
-const NOT_STORABLE: &str = "PTX cannot initialise memory with this constant expression; \
-                            it can store numbers, and addresses plus offsets";
+const NOT_STORABLE: Refusal = Refusal::always_unsupported(
+    "PTX cannot initialise memory with this constant expression; \
+                            it can store numbers, and addresses plus offsets",
+);
 
 /// Writes values of a scratch body, whose instructions stand for constant expressions.
 pub(crate) struct ImageWriter<'a> {
@@ -42,12 +44,12 @@ impl Term {
 
 impl ImageWriter<'_> {
     /// Writes `value` at a byte offset.
-    pub fn write(&mut self, offset: u64, value: Value) -> Result<(), String> {
+    pub fn write(&mut self, offset: u64, value: Value) -> Result<(), Refusal> {
         self.write_at_bit(offset * 8, value)
     }
 
     /// The recursion is as deep as constants nest.
-    fn write_at_bit(&mut self, start: u64, value: Value) -> Result<(), String> {
+    fn write_at_bit(&mut self, start: u64, value: Value) -> Result<(), Refusal> {
         let (body, types) = (self.body, self.types);
         let ty = body[value].ty;
         let parts = body.operands(value).iter().copied();
@@ -75,7 +77,7 @@ impl ImageWriter<'_> {
         }
     }
 
-    fn write_term(&mut self, start: u64, term: Term) -> Result<(), String> {
+    fn write_term(&mut self, start: u64, term: Term) -> Result<(), Refusal> {
         let offset = start / 8;
         match term.address {
             None => {
@@ -85,7 +87,9 @@ impl ImageWriter<'_> {
                 let (size, addend) = ((term.bits / 8) as u8, term.number as i64);
                 self.image.relocate(Relocation { offset, size, symbol, addend, space })
             }
-            Some(_) => Err("an address in an initialiser must fill whole bytes".into()),
+            Some(_) => {
+                Err(Refusal::unsupported("an address in an initialiser must fill whole bytes"))
+            }
         }
     }
 

@@ -1,7 +1,8 @@
 //! Calls of `llvm.*`, in today's spelling and in older ones.
 
 use ptxc_ir::{
-    Align, CastOp, Context, Flags, Intrinsic, IntrinsicName, NvvmId, Op, Type, Value, ValueRange,
+    Align, CastOp, Context, Flags, Intrinsic, IntrinsicName, NvvmId, Op, Refusal, Type, Value,
+    ValueRange,
 };
 use smallvec::{SmallVec, smallvec};
 
@@ -27,7 +28,7 @@ pub(crate) enum IntrinsicCallee {
 pub(super) const WRONG_ARGUMENTS: &str = "the arguments do not fit this intrinsic";
 
 impl IntrinsicCallee {
-    pub fn named(name: &str, context: &mut Context) -> Result<Self, String> {
+    pub fn named(name: &str, context: &mut Context) -> Result<Self, Refusal> {
         let found = if let Some(stem) = name.strip_prefix("llvm.nvvm.") {
             nvvm::callee(stem, context)
         } else if let Some(operation) = name.strip_prefix("llvm.experimental.vector.reduce.") {
@@ -46,7 +47,11 @@ impl IntrinsicCallee {
         } else {
             IntrinsicName::parse(name).map(Self::Generic)
         };
-        found.ok_or_else(|| format!("the intrinsic `{name}` is unknown or has no meaning on a GPU"))
+        found.ok_or_else(|| {
+            Refusal::unsupported(format!(
+                "the intrinsic `{name}` is unknown or has no meaning on a GPU"
+            ))
+        })
     }
 }
 
@@ -56,7 +61,7 @@ impl Lowering<'_> {
         &mut self,
         callee: IntrinsicCallee,
         call: &Call,
-    ) -> Result<Value, String> {
+    ) -> Result<Value, Refusal> {
         let value = match (callee, call.arguments) {
             (IntrinsicCallee::Generic(name), _) => self.generic(name, call),
             (IntrinsicCallee::Nvvm(id), arguments) => {

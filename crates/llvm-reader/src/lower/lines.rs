@@ -1,6 +1,6 @@
 //! Line tables, and what compile units ask of them.
 
-use ptxc_ir::{Context, Location, SourceFile};
+use ptxc_ir::{Context, Location, Refusal, SourceFile};
 
 /// A compile unit's `emissionKind`.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -42,9 +42,11 @@ impl Units {
     }
 }
 
-pub(crate) fn intern_file(context: &mut Context, file: SourceFile) -> Result<u16, &'static str> {
+pub(crate) fn intern_file(context: &mut Context, file: SourceFile) -> Result<u16, Refusal> {
     let index = context.files.insert_full(file).0;
-    index.try_into().map_err(|_| "line information is past the limit of 65536 files")
+    index
+        .try_into()
+        .map_err(|_| Refusal::limit("line information is past the limit of 65536 files"))
 }
 
 /// A line counts only together with its file.

@@ -20,11 +20,12 @@ use call::Call;
 pub(crate) use call::{CallScratch, CallSite, Callee};
 pub(crate) use intrinsic::IntrinsicCallee;
 use ptxc_ir::{
-    Aggregate, Align, Body, Builder, Context, Flags, Op, Scope, Type, Types, Value, limits,
+    Aggregate, Align, Body, Builder, Context, Flags, Op, Refusal, Scope, Type, Types, Value, limits,
 };
 use smallvec::SmallVec;
 
-pub(crate) const NO_BLOCK_ADDRESS: &str = "PTX cannot take the address of a block";
+pub(crate) const NO_BLOCK_ADDRESS: Refusal =
+    Refusal::always_unsupported("PTX cannot take the address of a block");
 
 /// Appends the IR of LLVM operations to a block.
 pub(crate) struct Lowering<'a> {
@@ -37,12 +38,12 @@ impl Lowering<'_> {
         self.builder.body[value].ty
     }
 
-    fn member_type(&self, aggregate: Type, index: u32) -> Result<Type, String> {
+    fn member_type(&self, aggregate: Type, index: u32) -> Result<Type, Refusal> {
         let member = self.context.types.member(aggregate, index.into());
-        member.map(|(ty, _)| ty).ok_or_else(|| format!("the operand has no member {index}"))
+        member.map(|(ty, _)| ty).ok_or_else(|| format!("the operand has no member {index}").into())
     }
 
-    pub fn extract_value(&mut self, mut value: Value, path: &[u32]) -> Result<Value, String> {
+    pub fn extract_value(&mut self, mut value: Value, path: &[u32]) -> Result<Value, Refusal> {
         for &index in path {
             let ty = self.member_type(self.type_of(value), index)?;
             value = self.builder.plain(Op::ExtractValue(index), ty, &[value]);
@@ -55,7 +56,7 @@ impl Lowering<'_> {
         aggregate: Value,
         mut member: Value,
         path: &[u32],
-    ) -> Result<Value, String> {
+    ) -> Result<Value, Refusal> {
         let mut levels = SmallVec::<[Value; 4]>::from_slice(&[aggregate]);
         for (depth, &index) in path[..path.len().saturating_sub(1)].iter().enumerate() {
             levels.push(self.extract_value(levels[depth], &[index])?);
@@ -67,7 +68,7 @@ impl Lowering<'_> {
         Ok(member)
     }
 
-    pub fn shuffle(&mut self, operands: [Value; 3]) -> Result<Value, String> {
+    pub fn shuffle(&mut self, operands: [Value; 3]) -> Result<Value, Refusal> {
         let [first, _, mask] = operands.map(|operand| self.type_of(operand));
         if !first.is_vector() || !mask.is_vector() {
             return Err("the operands of `shufflevector` must be vectors".into());
@@ -81,13 +82,15 @@ impl Lowering<'_> {
         count: Option<Value>,
         align: Option<Align>,
         pointer: Type,
-    ) -> Result<Value, String> {
+    ) -> Result<Value, Refusal> {
         let align = align.unwrap_or_else(|| preferred_align(&self.context.types, object));
         let fixed_count = count.map_or(Some(1), |count| self.builder.body.as_bits(count));
         let size = self.context.types.size(object).saturating_mul(fixed_count.unwrap_or(1));
         if size > limits::OBJECT_BYTES {
             let limit = limits::OBJECT_BYTES;
-            return Err(format!("stack object is larger than the limit of {limit} bytes"));
+            return Err(Refusal::limit(format!(
+                "stack object is larger than the limit of {limit} bytes"
+            )));
         }
         let count = count.filter(|_| fixed_count.is_none());
         Ok(self.builder.append(
@@ -117,13 +120,13 @@ pub(crate) fn scratch_body() -> Body {
     body
 }
 
-pub(crate) fn scope_named(name: &str) -> Result<Scope, String> {
+pub(crate) fn scope_named(name: &str) -> Result<Scope, Refusal> {
     Scope::from_keyword(name).ok_or_else(|| {
         let scopes = "\"singlethread\", \"block\", \"cluster\", \"device\" and the default";
-        format!("NVPTX has no scope \"{name}\", only {scopes}")
+        Refusal::unsupported(format!("NVPTX has no scope \"{name}\", only {scopes}"))
     })
 }
 
-pub(crate) fn unsupported_instruction(opcode: &str) -> String {
-    format!("NVPTX does not support `{opcode}`")
+pub(crate) fn unsupported_instruction(opcode: &str) -> Refusal {
+    Refusal::unsupported(format!("NVPTX does not support `{opcode}`"))
 }

@@ -6,6 +6,7 @@ use memchr::{memchr, memchr2, memchr3};
 
 use super::names::Name;
 use crate::error::{Fault, Result};
+use ptxc_ir::Refusal;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Class {
@@ -436,7 +437,7 @@ impl<'a> Scanner<'a> {
     }
 
     #[cold]
-    pub fn fault(&self, message: impl Into<String>) -> Fault {
+    pub fn fault(&self, message: impl Into<Refusal>) -> Fault {
         Fault::at(self.offset, message)
     }
 

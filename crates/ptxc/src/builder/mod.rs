@@ -96,7 +96,7 @@ pub struct ModuleBuilder {
     owner: Owner,
     module: Module,
     names: FxHashSet<String>,
-    misuse: Option<String>,
+    misuse: Option<ir::Refusal>,
 }
 
 impl ModuleBuilder {
@@ -107,7 +107,7 @@ impl ModuleBuilder {
         Self { owner: Owner::new(), module, names: FxHashSet::default(), misuse: None }
     }
 
-    fn refuse(&mut self, problem: impl Into<String>) {
+    fn refuse(&mut self, problem: impl Into<ir::Refusal>) {
         self.misuse.get_or_insert_with(|| problem.into());
     }
 
@@ -230,14 +230,15 @@ impl ModuleBuilder {
         let undefined = module.ir.context.symbols.iter().find(is_undefined_kernel);
         let problem = misuse
             .or_else(|| {
-                undefined
-                    .map(|(_, kernel)| format!("the kernel `{}` is never defined", kernel.name))
+                undefined.map(|(_, kernel)| {
+                    format!("the kernel `{}` is never defined", kernel.name).into()
+                })
             })
-            .or_else(|| ir::verify(&module.ir).err().map(|error| error.message));
+            .or_else(|| ir::verify(&module.ir).err().map(Into::into));
         match problem {
             Some(problem) => Err(Error::alone(ir::Diagnostic::error(
                 Position::UNKNOWN,
-                format!("{}: {problem}", module.name),
+                problem.within(&module.name),
             ))),
             None => Ok(module),
         }
