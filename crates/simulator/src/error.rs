@@ -44,19 +44,16 @@ pub enum ErrorKind {
     StepLimit,
     /// A limit on memory or nesting was passed.
     ResourceLimit,
+    /// Nothing orders two accesses, one of them a write. See
+    /// [`Options::with_race_detection`](crate::Options::with_race_detection).
+    DataRace,
 }
 
 impl ErrorKind {
     #[cold]
     pub(crate) fn error(self, message: impl Into<String>) -> Error {
         let message = message.into();
-        Error(Box::new(Details {
-            kind: self,
-            message,
-            line: None,
-            source_text: None,
-            thread: None,
-        }))
+        Error(Box::new(Details { kind: self, message, site: Site::default(), earlier: None }))
     }
 }
 
@@ -68,16 +65,19 @@ pub struct Error(Box<Details>);
 struct Details {
     kind: ErrorKind,
     message: String,
-    line: Option<u32>,
-    source_text: Option<String>,
-    thread: Option<FaultingThread>,
+    site: Site,
+    /// The other access of a race.
+    earlier: Option<Site>,
 }
 
-#[derive(Clone, Debug)]
-struct FaultingThread {
-    kernel: String,
-    block: [u32; 3],
-    thread: [u32; 3],
+#[derive(Clone, Debug, Default)]
+struct Site {
+    kernel: Option<String>,
+    block_and_thread: Option<([u32; 3], [u32; 3])>,
+    line: Option<u32>,
+    ptx_text: Option<String>,
+    /// `file:line`, from `.loc`.
+    source: Option<String>,
 }
 
 impl Error {
@@ -88,52 +88,68 @@ impl Error {
 
     /// The line of the PTX text, counted from 1.
     pub fn line(&self) -> Option<u32> {
-        self.0.line
+        self.0.site.line
     }
 
     /// `%ctaid` of the thread that faulted.
     pub fn block(&self) -> Option<[u32; 3]> {
-        self.0.thread.as_ref().map(|place| place.block)
+        self.0.site.block_and_thread.map(|(block, _)| block)
     }
 
     /// `%tid` of the thread that faulted.
     pub fn thread(&self) -> Option<[u32; 3]> {
-        self.0.thread.as_ref().map(|place| place.thread)
+        self.0.site.block_and_thread.map(|(_, thread)| thread)
     }
 
     pub(crate) fn at_line(mut self, line: u32) -> Self {
-        self.0.line.get_or_insert(line);
+        self.0.site.line.get_or_insert(line);
         self
     }
 
     pub(crate) fn in_thread(mut self, kernel: &str, block: [u32; 3], thread: [u32; 3]) -> Self {
-        self.0.thread = Some(FaultingThread { kernel: kernel.to_owned(), block, thread });
+        self.0.site.kernel = Some(kernel.to_owned());
+        self.0.site.block_and_thread = Some((block, thread));
         self
     }
 
-    pub(crate) fn quoting(mut self, ptx: &str) -> Self {
-        const LONGEST_QUOTE: usize = 160;
-        let text = self.0.line.and_then(|line| ptx.lines().nth(line.saturating_sub(1) as usize));
-        let printable = |c: char| if c.is_control() { ' ' } else { c };
-        self.0.source_text =
-            text.map(|text| text.trim().chars().take(LONGEST_QUOTE).map(printable).collect());
+    pub(crate) fn after(mut self, block: [u32; 3], thread: [u32; 3], line: u32) -> Self {
+        let (block_and_thread, line) = (Some((block, thread)), Some(line));
+        self.0.earlier = Some(Site { block_and_thread, line, ..Site::default() });
         self
+    }
+
+    pub(crate) fn quoting(mut self, ptx: &str, source_of: impl Fn(u32) -> Option<String>) -> Self {
+        const LONGEST_QUOTE: usize = 160;
+        let printable = |c: char| if c.is_control() { ' ' } else { c };
+        let Details { site, earlier, .. } = &mut *self.0;
+        for site in std::iter::once(site).chain(earlier) {
+            let text = site.line.and_then(|line| ptx.lines().nth(line.saturating_sub(1) as usize));
+            site.ptx_text =
+                text.map(|text| text.trim().chars().take(LONGEST_QUOTE).map(printable).collect());
+            site.source =
+                site.line.and_then(&source_of).map(|text| text.chars().map(printable).collect());
+        }
+        self
+    }
+}
+
+impl Site {
+    fn write(&self, f: &mut fmt::Formatter<'_>, lead: &str) -> fmt::Result {
+        if let Some((block, thread)) = self.block_and_thread {
+            write!(f, "\n  {lead} thread {thread:?} of block {block:?}")?;
+        }
+        self.kernel.iter().try_for_each(|kernel| write!(f, " of kernel `{kernel}`"))?;
+        self.source.iter().try_for_each(|source| write!(f, "\n  at {source}"))?;
+        self.line.iter().try_for_each(|line| write!(f, "\n  at PTX line {line}"))?;
+        self.ptx_text.iter().try_for_each(|text| write!(f, ": {text}"))
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.0.message)?;
-        if let Some(FaultingThread { kernel, block, thread }) = &self.0.thread {
-            write!(f, "\n  in thread {thread:?} of block {block:?} of kernel `{kernel}`")?;
-        }
-        if let Some(line) = self.0.line {
-            write!(f, "\n  at PTX line {line}")?;
-        }
-        match &self.0.source_text {
-            Some(text) => write!(f, ": {text}"),
-            None => Ok(()),
-        }
+        self.0.site.write(f, "in")?;
+        self.0.earlier.iter().try_for_each(|site| site.write(f, "the earlier access was in"))
     }
 }
 

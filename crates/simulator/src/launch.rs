@@ -43,6 +43,7 @@ pub struct Launch {
     block: [u32; 3],
     cluster: Option<[u32; 3]>,
     shared_bytes: u32,
+    cooperative: bool,
     arguments: Vec<Vec<u8>>,
 }
 
@@ -55,6 +56,7 @@ impl Launch {
             block: [1; 3],
             cluster: None,
             shared_bytes: 0,
+            cooperative: false,
             arguments: Vec::new(),
         }
     }
@@ -81,6 +83,12 @@ impl Launch {
     #[must_use]
     pub fn with_shared_bytes(self, shared_bytes: u32) -> Self {
         Self { shared_bytes, ..self }
+    }
+
+    /// Sets whether all blocks run at the same time, so that the whole grid can synchronise.
+    #[must_use]
+    pub fn with_cooperation(self, cooperative: bool) -> Self {
+        Self { cooperative, ..self }
     }
 
     /// Adds the next argument: a number, or the address of a buffer.
@@ -119,6 +127,11 @@ impl Launch {
     /// The size of each block's dynamic shared memory.
     pub fn shared_bytes(&self) -> u32 {
         self.shared_bytes
+    }
+
+    /// Whether all blocks run at the same time.
+    pub fn is_cooperative(&self) -> bool {
+        self.cooperative
     }
 
     /// The bytes of each argument.

@@ -29,22 +29,36 @@
 //! # Ok::<(), ptxc_simulator::Error>(())
 //! ```
 //!
-//! A [`Case`] is a folder of inputs, launches and expected results. It runs on any [`Device`].
+//! A [`Gpu`] holds several modules, and memory of the host. A [`Case`] is a folder of inputs,
+//! launches and expected results. It runs on any [`Device`].
 
 mod case;
 mod decode;
 mod error;
 mod float;
+mod fragment;
+mod gpu;
 mod launch;
 mod machine;
+mod mbarrier;
 mod memory;
+mod module;
+mod options;
 mod parse;
 mod program;
+mod race;
+mod reduction;
 mod simulator;
+mod source;
 mod special;
+mod tensor_map;
 mod types;
 
 pub use case::{Case, Device, Mismatch, Report};
 pub use error::{Error, ErrorKind};
+pub use gpu::Gpu;
 pub use launch::{Launch, Scalar};
-pub use simulator::{Options, Simulator};
+pub use module::{Kernel, Module};
+pub use options::{Options, Schedule};
+pub use simulator::Simulator;
+pub use tensor_map::TensorMap;

@@ -4,45 +4,12 @@ use std::fmt;
 
 use crate::error::{Error, Result};
 use crate::launch::{Launch, Scalar, to_bytes};
-use crate::memory::DeviceMemory;
-use crate::program::Module;
-use crate::{Device, machine, parse};
-
-/// How a [`Simulator`] runs.
-#[derive(Clone, Debug)]
-pub struct Options {
-    fuse: bool,
-    step_limit: u64,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Self { fuse: false, step_limit: 1_000_000_000 }
-    }
-}
-
-impl Options {
-    /// Whether to fuse a `mul` with an `add` or `sub` when neither has a rounding modifier, as
-    /// ptxas may. Off by default.
-    #[must_use]
-    pub fn with_fusing(self, fuse: bool) -> Self {
-        Self { fuse, ..self }
-    }
-
-    /// How many steps one launch may take, over all its threads; a billion by default. A step is
-    /// about one instruction.
-    #[must_use]
-    pub fn with_step_limit(self, step_limit: u64) -> Self {
-        Self { step_limit, ..self }
-    }
-}
+use crate::{Device, Gpu, Module, Options};
 
 /// A PTX module loaded on a simulated GPU. Buffers and module variables last from launch to launch.
 pub struct Simulator {
-    ptx: String,
+    gpu: Gpu,
     module: Module,
-    memory: DeviceMemory,
-    step_limit: u64,
 }
 
 impl Simulator {
@@ -55,29 +22,35 @@ impl Simulator {
 
     /// Loads PTX text.
     pub fn with_options(ptx: &str, options: &Options) -> Result<Self> {
-        let (module, memory) = parse::module(ptx, options.fuse).map_err(|e| e.quoting(ptx))?;
-        Ok(Self { ptx: ptx.to_owned(), module, memory, step_limit: options.step_limit })
+        let mut gpu = Gpu::new(options);
+        Ok(Self { module: gpu.load(&[ptx])?, gpu })
     }
 
     /// Copies `contents` to a new buffer in global memory. Returns its address, a multiple of 256.
     pub fn allocate<T: Scalar>(&mut self, contents: &[T]) -> Result<u64> {
-        self.memory.global.allocate(to_bytes(contents), 256)
+        let address = self.gpu.allocate(size_of_val(contents))?;
+        self.gpu.bytes_mut(address, size_of_val(contents))?.copy_from_slice(&to_bytes(contents));
+        Ok(address)
     }
 
     /// Runs a kernel to its end, or to the first fault.
     pub fn launch(&mut self, launch: &Launch) -> Result<()> {
-        machine::run(&self.module, &mut self.memory, launch, self.step_limit)
-            .map_err(|error| error.quoting(&self.ptx))
+        self.gpu.launch(&self.module, launch)
     }
 
     /// Reads `count` elements of global memory.
     pub fn read<T: Scalar>(&self, address: u64, count: usize) -> Result<Vec<T>> {
-        self.memory.global.read(address, count.saturating_mul(size_of::<T>())).map(T::read_all)
+        self.gpu.bytes(address, count.saturating_mul(size_of::<T>())).map(T::read_all)
     }
 
     /// Everything that kernels have printed with `vprintf`.
     pub fn printed(&self) -> &str {
-        &self.memory.printed
+        self.gpu.printed()
+    }
+
+    /// How many instructions the finished launches have executed, counted for each thread.
+    pub fn instructions(&self) -> u64 {
+        self.gpu.instructions()
     }
 }
 

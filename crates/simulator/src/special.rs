@@ -2,8 +2,10 @@
 
 use std::array;
 
-use crate::memory::RESERVED_SHARED;
 use crate::program::WARP_SIZE;
+
+/// What a GPU sets aside in each block's shared memory for NVIDIA's libraries.
+pub const RESERVED_SHARED_BYTES: u32 = 1024;
 
 /// The shape of a launch.
 #[derive(Clone, Copy)]
@@ -14,6 +16,9 @@ pub struct Geometry {
     pub explicit_cluster: bool,
     pub dynamic_shared_bytes: u32,
     pub total_shared_bytes: u32,
+    pub reserved_shared: u32,
+    /// What cooperative groups synchronise a grid with; null unless the launch is cooperative.
+    pub grid_workspace: u64,
 }
 
 impl Geometry {
@@ -34,18 +39,33 @@ pub fn point(index: u64, size: [u32; 3]) -> [u32; 3] {
     [index % x, index / x % y, index / x / y].map(|coordinate| coordinate as u32)
 }
 
+/// The inverse of [`point`].
+pub fn index_of(point: [u32; 3], size: [u32; 3]) -> u64 {
+    (0..3).rfold(0, |index, axis| index * u64::from(size[axis]) + u64::from(point[axis]))
+}
+
 /// Where a thread stands in its launch.
 #[derive(Clone, Copy, Default)]
 pub struct Position {
     pub block: [u32; 3],
     /// The block's index in its cluster.
     pub rank: u32,
+    /// How many blocks the cluster has.
+    pub ranks: u32,
     pub thread: [u32; 3],
     /// The thread's index in its block.
     pub index: u32,
+    /// The indices of the block and the thread among those that run at the same time.
+    pub running_block: u32,
+    pub running_thread: u32,
 }
 
 impl Position {
+    /// The `running_block` of the cluster's first block.
+    pub fn first_block(&self) -> u32 {
+        self.running_block - self.rank
+    }
+
     pub fn lane(&self) -> u32 {
         self.index % WARP_SIZE as u32
     }
@@ -107,11 +127,19 @@ impl Special {
             "%lanemask_le" => |_, at| !at.lanes_above(),
             "%dynamic_smem_size" => |launch, _| launch.dynamic_shared_bytes,
             "%total_smem_size" | "%aggr_smem_size" => |launch, _| launch.total_shared_bytes,
-            "%reserved_smem_offset_begin"
-            | "%reserved_smem_offset_end"
-            | "%reserved_smem_offset_0"
-            | "%reserved_smem_offset_1" => |_, _| RESERVED_SHARED,
-            "%reserved_smem_offset_cap" | "%current_graph_exec" => |_, _| 0,
+            "%reserved_smem_offset_begin" | "%reserved_smem_offset_0" => {
+                |launch, _| launch.reserved_shared
+            }
+            "%reserved_smem_offset_1" => {
+                |launch, _| launch.reserved_shared + RESERVED_SHARED_BYTES / 2
+            }
+            "%reserved_smem_offset_end" => {
+                |launch, _| launch.reserved_shared + RESERVED_SHARED_BYTES
+            }
+            "%reserved_smem_offset_cap" => |_, _| RESERVED_SHARED_BYTES,
+            "%envreg1" => |launch, _| (launch.grid_workspace >> 32) as u32,
+            "%envreg2" => |launch, _| launch.grid_workspace as u32,
+            "%current_graph_exec" => |_, _| 0,
             _ => return None,
         })
     }

@@ -1,19 +1,18 @@
 //! `atom` and `red`, as a load and a store that no other thread comes between.
 
 use super::Decoder;
-use super::float::{Mode, extremum};
 use super::operands::{Role, Width};
 use crate::error::Result;
-use crate::float::{Format, Rounding};
 use crate::memory::{Purpose, Space};
-use crate::program::{Address, Slot};
+use crate::program::{Address, Ordering, Slot};
+use crate::reduction::{OPERATIONS, Reducer};
 use crate::types::Type;
 
 impl Decoder<'_, '_> {
     pub(super) fn atomic(&mut self) -> Result<()> {
         let (space, (ty, length)) = (self.space(), self.access_shape()?);
-        let operations = ["add", "min", "max", "and", "or", "xor", "inc", "dec", "exch", "cas"];
-        let operation = self.required_one_of(&operations)?;
+        let operation = self.one_of(&OPERATIONS).or_else(|| self.one_of(&["exch", "cas"]));
+        let operation = operation.ok_or_else(|| self.unsupported())?;
         let targets = match self.instruction.opcode {
             "atom" => self.vector(Role::Target, ty, length, Width::Exact)?,
             _ => Vec::new(),
@@ -23,18 +22,26 @@ impl Decoder<'_, '_> {
 
         self.builder.function.has_atomics = true;
         let old = self.temporaries(length);
-        self.emit_load(address, ty, Purpose::Atomic, &old);
-        let new = match operation {
-            "exch" => operands,
-            "cas" => self.compare_and_swap(ty, &old, &operands)?,
-            _ => (old.iter().zip(operands))
-                .map(|(&old, operand)| self.update(operation, ty, address, [old, operand]))
-                .collect::<Result<_>>()?,
+        let ordering = Ordering {
+            strong: true,
+            acquires: !targets.is_empty(),
+            compares: operation == "cas",
+            ..self.ordering()
         };
-        self.emit_store(address, ty, Purpose::Atomic, &new);
+        self.one_by_one(|this| {
+            this.emit_load(address, ty, Purpose::Atomic, ordering, &old);
+            let new = match operation {
+                "exch" => operands,
+                "cas" => this.compare_and_swap(ty, &old, &operands)?,
+                _ => (old.iter().zip(operands))
+                    .map(|(&old, operand)| this.update(operation, ty, address, [old, operand]))
+                    .collect::<Result<_>>()?,
+            };
+            this.emit_store(address, ty, Purpose::Atomic, ordering, &new);
+            Ok(())
+        })?;
         targets.into_iter().zip(old).for_each(|(target, old)| self.emit_move(target, old));
         self.flag("noftz");
-        self.skip_ordering();
         self.skip_cache_hints()
     }
 
@@ -55,49 +62,20 @@ impl Decoder<'_, '_> {
         address: Address,
         [old, operand]: [Slot; 2],
     ) -> Result<Slot> {
-        const NEAREST: Rounding = Rounding::NearestEven;
+        let reducer = Reducer::new(operation, ty).ok_or_else(|| self.unsupported())?;
+        let is_global = self.derive([address.base], move |[base]| {
+            let space = match address.space {
+                Space::Generic => Space::of_generic(base.wrapping_add(address.offset)).0,
+                space => space,
+            };
+            // All ones, so that each half of a packed type sees it.
+            if space == Space::Global { u64::MAX } else { 0 }
+        });
         let new = self.temporary();
-        match (ty.format(), operation) {
-            (None, _) => {
-                let combine = integer_combiner(operation);
-                self.emit_lanewise(ty, new, [old, operand], move |[a, b]| {
-                    combine(ty.integer(a), ty.integer(b)) as u64
-                });
-            }
-            (Some(format), "min" | "max") => {
-                let is_max = operation == "max";
-                self.emit_lanewise(ty, new, [old, operand], move |[a, b]| {
-                    let value = extremum(format.decode(a), format.decode(b), is_max, false);
-                    format.encode(value, NEAREST)
-                });
-            }
-            (Some(format), "add") => {
-                self.emit_lanewise(ty, new, [old, operand, address.base], move |[a, b, base]| {
-                    let space = match address.space {
-                        Space::Generic => Space::of_generic(base.wrapping_add(address.offset)).0,
-                        space => space,
-                    };
-                    // Single precision flushes subnormal numbers, but only in global memory.
-                    let mode = Mode::new(format, format == Format::F32 && space == Space::Global);
-                    mode.finish(format.add(mode.read(a), mode.read(b), NEAREST))
-                });
-            }
-            _ => return Err(self.unsupported()),
-        }
+        // Single precision flushes subnormal numbers, but only in global memory.
+        self.emit_lanewise(ty, new, [old, operand, is_global], move |[old, operand, is_global]| {
+            reducer.apply(old, operand, is_global != 0)
+        });
         Ok(new)
-    }
-}
-
-/// The operations of `atom`, `red` and `redux`.
-pub fn integer_combiner(operation: &str) -> fn(i128, i128) -> i128 {
-    match operation {
-        "add" => |a, b| a + b,
-        "min" => i128::min,
-        "max" => i128::max,
-        "and" => |a, b| a & b,
-        "or" => |a, b| a | b,
-        "xor" => |a, b| a ^ b,
-        "inc" => |old, limit| if old >= limit { 0 } else { old + 1 },
-        _ => |old, limit| if old == 0 || old > limit { limit } else { old - 1 },
     }
 }

@@ -42,8 +42,9 @@ impl<'a> Decoder<'a, '_> {
                 let error = ErrorKind::Trap.error(format!("the kernel executed `{opcode}`"));
                 self.emit(Op::Fail(error));
             }
-            "fence" | "membar" | "prefetch" | "prefetchu" | "applypriority" | "discard"
-            | "pmevent" | "griddepcontrol" | "setmaxnreg" => {}
+            "fence" | "membar" => self.emit(Op::Fence),
+            "prefetch" | "prefetchu" | "applypriority" | "discard" | "pmevent"
+            | "griddepcontrol" | "setmaxnreg" => {}
             _ => return Err(self.unsupported()),
         }
         self.skip_rest();
@@ -127,6 +128,7 @@ impl<'a> Decoder<'a, '_> {
         let aligned = self.flag("aligned") || self.instruction.opcode == "bar";
         if self.flag("cluster") {
             let arrives = self.required_one_of(&["arrive", "wait"])? == "arrive";
+            self.builder.has_wide_barriers = true;
             self.emit(if arrives { Op::ClusterArrive } else { Op::ClusterWait });
             self.skip_ordering();
             return Ok(());

@@ -2,7 +2,7 @@
 
 use super::Decoder;
 use crate::error::Result;
-use crate::float::{Format, Rounding};
+use crate::float::{Format, Rounding, extremum};
 use crate::program::Slot;
 use crate::types::Type;
 
@@ -222,14 +222,4 @@ impl Decoder<'_, '_> {
         let kept = if mode.flush && mode.format == Format::F64 { u64::MAX << 32 } else { u64::MAX };
         self.lanewise(ty, move |[a]| finish(function(mode.read(a & kept))) & kept)
     }
-}
-
-/// The smaller or larger number, where -0 is less than +0.
-pub fn extremum(a: f64, b: f64, is_max: bool, keeps_nan: bool) -> f64 {
-    let first_wins = match (a.is_nan(), b.is_nan()) {
-        (true, _) => keeps_nan,
-        (_, true) => !keeps_nan,
-        _ => a.total_cmp(&b).is_gt() == is_max,
-    };
-    if first_wins { a } else { b }
 }

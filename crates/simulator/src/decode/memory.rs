@@ -5,14 +5,14 @@ use super::operands::{Role, Width};
 use crate::error::Result;
 use crate::memory::{Purpose, Space};
 use crate::parse::Operand;
-use crate::program::{Access, Address, CopyAsync, Op, Slot, ZERO};
+use crate::program::{Access, Address, CopyAsync, Op, Ordering, Slot, ZERO};
 use crate::types::Type;
 
 impl Decoder<'_, '_> {
     /// Takes the type and the vector length of an access. `.b128` counts as two halves.
     pub(super) fn access_shape(&mut self) -> Result<(Type, usize)> {
         let (ty, length) = (self.any_type()?, self.vector_length());
-        self.require(ty.bits() >= 8 && !self.modifiers.contains(&"async"))?;
+        self.require(ty.bits() >= 8)?;
         Ok(if ty.bits() == 128 { (Type::B64, 2 * length) } else { (ty, length) })
     }
 
@@ -21,9 +21,10 @@ impl Decoder<'_, '_> {
         address: Address,
         ty: Type,
         purpose: Purpose,
+        ordering: Ordering,
         targets: &[Slot],
     ) {
-        let access = Access { address, element_bytes: ty.bytes() as u8, purpose };
+        let access = Access { address, element_bytes: ty.bytes() as u8, purpose, ordering };
         self.emit(Op::Load { access, signed: ty.is_signed(), targets: targets.into() });
     }
 
@@ -32,9 +33,10 @@ impl Decoder<'_, '_> {
         address: Address,
         ty: Type,
         purpose: Purpose,
+        ordering: Ordering,
         sources: &[Slot],
     ) {
-        let access = Access { address, element_bytes: ty.bytes() as u8, purpose };
+        let access = Access { address, element_bytes: ty.bytes() as u8, purpose, ordering };
         self.emit(Op::Store { access, sources: sources.into() });
     }
 
@@ -44,8 +46,9 @@ impl Decoder<'_, '_> {
         let purpose = if coherent { Purpose::Read } else { Purpose::NonCoherentRead };
         let targets = self.vector(Role::Target, ty, length, Width::AtLeast)?;
         let address = self.address(space, length * ty.bytes() as usize)?;
-        self.emit_load(address, ty, purpose, &targets);
-        self.skip_ordering();
+        let ordering = self.ordering();
+        self.emit_load(address, ty, purpose, ordering, &targets);
+        self.builder.has_non_coherent_loads |= !coherent;
         self.skip_cache_hints()
     }
 
@@ -53,8 +56,8 @@ impl Decoder<'_, '_> {
         let (space, (ty, length)) = (self.space(), self.access_shape()?);
         let address = self.address(space, length * ty.bytes() as usize)?;
         let sources = self.vector(Role::Source, ty, length, Width::AtLeast)?;
-        self.emit_store(address, ty, Purpose::Write, &sources);
-        self.skip_ordering();
+        let ordering = self.ordering();
+        self.emit_store(address, ty, Purpose::Write, ordering, &sources);
         self.skip_cache_hints()
     }
 
@@ -67,7 +70,9 @@ impl Decoder<'_, '_> {
 
     pub(super) fn copy_async(&mut self) -> Result<()> {
         self.required_flag("async")?;
-        self.require(!self.modifiers.contains(&"bulk"))?;
+        if self.flag("bulk") {
+            return self.bulk_copy();
+        }
         match self.one_of(&["commit_group", "wait_group", "wait_all", "mbarrier"]) {
             Some("commit_group") => self.emit(Op::CommitCopies),
             Some("wait_group") => {

@@ -5,6 +5,7 @@
 
 mod atomic;
 mod bits;
+mod bulk;
 mod compare;
 mod control;
 mod convert;
@@ -17,12 +18,13 @@ mod modifiers;
 mod moves;
 mod operands;
 mod warp;
+mod warpgroup;
 
 pub use float::Product;
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::parse::{Builder, Instruction, Operand};
-use crate::program::{Op, Slot, ZERO};
+use crate::program::{Lanes, Op, Slot, lanes};
 use crate::types::Type;
 
 struct Decoder<'a, 'b> {
@@ -60,6 +62,7 @@ pub fn instruction<'a>(builder: &mut Builder<'a>, instruction: &Instruction<'a>)
             decoder.guarded(predicate, when, |decoder| decoder.decode(Decoder::dispatch))
         }
     }
+    decoder.builder.end_instruction();
     if let Some(products) = &mut decoder.builder.products {
         for slot in &decoder.written {
             products.remove(slot);
@@ -84,9 +87,11 @@ impl Decoder<'_, '_> {
     }
 
     fn dispatch(&mut self) -> Result<()> {
-        match self.instruction.opcode {
+        let opcode = self.instruction.opcode;
+        match opcode {
             "mov" => self.mov(),
             "ld" | "ldu" => self.load(),
+            "st" | "red" if self.flag("async") => self.store_async(),
             "st" => self.store(),
             "add" | "sub" | "mul" | "mad" | "div" | "abs" | "neg" | "min" | "max" => {
                 let ty = self.ty()?;
@@ -133,6 +138,8 @@ impl Decoder<'_, '_> {
             "movmatrix" => self.transpose_matrix(),
             "mma" => self.mma(),
             "wmma" => self.wmma(),
+            "wgmma" => self.wgmma(),
+            "tensormap" => self.tensor_map(),
             "createpolicy" => self.create_policy(),
             _ => self.simple_control(),
         }
@@ -164,6 +171,15 @@ impl Decoder<'_, '_> {
         self.builder.place(label);
     }
 
+    /// Emits straight code that no other thread comes between.
+    fn one_by_one<T>(&mut self, emit: impl FnOnce(&mut Self) -> T) -> T {
+        let end = self.builder.new_label();
+        self.emit(Op::OneByOne { end });
+        let outcome = emit(self);
+        self.builder.place(end);
+        outcome
+    }
+
     fn temporary(&mut self) -> Slot {
         self.temporaries_used += 1;
         self.builder.temporary(self.temporaries_used - 1)
@@ -183,11 +199,22 @@ impl Decoder<'_, '_> {
         inputs: [Slot; N],
         function: impl Pure<N>,
     ) {
-        let mut sources = [ZERO; 4];
-        sources[..N].copy_from_slice(&inputs);
-        let function =
-            Box::new(move |values: &[u64; 4]| function(*values.first_chunk().unwrap_or(&[0; N])));
-        self.emit(Op::Compute { target, sources, function });
+        let (target, inputs) = (target as usize, inputs.map(|slot| slot as usize));
+        self.emit(Op::Compute(Box::new(move |registers: &mut [Lanes], active: u32| {
+            if active == u32::MAX {
+                let (sources, mut results) =
+                    (inputs.map(|slot| &registers[slot]), Lanes::default());
+                for (lane, result) in results.iter_mut().enumerate() {
+                    *result = function(std::array::from_fn(|index| sources[index][lane]));
+                }
+                registers[target] = results;
+            } else {
+                for lane in lanes(active) {
+                    let operands = std::array::from_fn(|index| registers[inputs[index]][lane]);
+                    registers[target][lane] = function(operands);
+                }
+            }
+        })));
     }
 
     /// Computes into a temporary.

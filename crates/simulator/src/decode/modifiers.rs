@@ -4,6 +4,7 @@ use super::Decoder;
 use crate::error::Result;
 use crate::float::Rounding;
 use crate::memory::Space;
+use crate::program::Ordering;
 use crate::types::Type;
 
 impl<'a> Decoder<'a, '_> {
@@ -71,11 +72,19 @@ impl<'a> Decoder<'a, '_> {
         self.rounding(suffix).ok_or_else(|| self.unsupported())
     }
 
-    /// Drops ordering and scope: the simulator's memory is sequentially consistent.
-    pub(super) fn skip_ordering(&mut self) {
-        self.one_of(&["weak", "volatile", "relaxed", "acquire", "release", "acq_rel"]);
+    /// Takes an ordering and a scope. Every scope counts as the widest, and every strong load as
+    /// an acquire, since compilers and libraries count on a GPU being that lenient.
+    pub(super) fn ordering(&mut self) -> Ordering {
+        let stated = self.one_of(&["weak", "volatile", "relaxed", "acquire", "release", "acq_rel"]);
         self.one_of(&["cta", "cluster", "gpu", "sys"]);
         self.flag("mmio");
+        let strong = stated.is_some_and(|word| word != "weak");
+        let releases = matches!(stated, Some("release" | "acq_rel"));
+        Ordering { strong, acquires: strong, releases, compares: false }
+    }
+
+    pub(super) fn skip_ordering(&mut self) {
+        self.ordering();
     }
 
     /// Drops cache hints. Call it last: a cache policy is the last operand.

@@ -246,7 +246,7 @@ impl<'a, 'b> Decoder<'a, 'b> {
                 if space != Space::Generic && space.window() != actual.window() {
                     fail!(WrongStateSpace, "{space} access to `{name}`, a {actual} variable");
                 }
-                Ok(Address { offset: variable.offset.wrapping_add(offset), ..variable })
+                Ok(variable.plus(offset))
             }
         }
     }

@@ -1,11 +1,10 @@
 //! Exchanges between the lanes of a warp.
 
 use super::Decoder;
-use super::atomic::integer_combiner;
-use super::float::extremum;
 use crate::error::Result;
-use crate::float::{Format, Rounding};
-use crate::program::{Collective, Lanes, Op, Slot, garbage, lanes, lanes_where};
+use crate::float::{Format, Rounding, extremum};
+use crate::program::{Action, Collective, Lanes, Op, Slot, garbage, lanes, lanes_where};
+use crate::reduction::integer_combiner;
 use crate::types::Type;
 
 impl Decoder<'_, '_> {
@@ -16,12 +15,22 @@ impl Decoder<'_, '_> {
         outputs: &[Slot],
         exchange: impl Fn(u32, &[Lanes], &mut [Lanes]) + Send + Sync + 'static,
     ) {
+        self.emit_action(mask, inputs, outputs, Action::Exchange(Box::new(exchange)));
+    }
+
+    pub(super) fn emit_action(
+        &mut self,
+        mask: Option<Slot>,
+        inputs: &[Slot],
+        outputs: &[Slot],
+        action: Action,
+    ) {
         self.emit(Op::Collective(Box::new(Collective {
             mnemonic: self.instruction.mnemonic(),
             mask,
             inputs: inputs.to_vec(),
             outputs: outputs.to_vec(),
-            exchange: Box::new(exchange),
+            action,
         })));
     }
 
@@ -39,7 +48,10 @@ impl Decoder<'_, '_> {
     }
 
     pub(super) fn synchronise_warp(&mut self) -> Result<()> {
-        self.masked(&[], &[], |_, _, _| {})
+        self.required_flag("sync")?;
+        let mask = self.source(Type::B32)?;
+        self.emit_action(Some(mask), &[], &[], Action::Meet);
+        Ok(())
     }
 
     pub(super) fn active_mask(&mut self) -> Result<()> {

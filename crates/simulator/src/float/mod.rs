@@ -232,3 +232,13 @@ impl Format {
         }
     }
 }
+
+/// The smaller or larger number, where -0 is less than +0.
+pub fn extremum(a: f64, b: f64, is_max: bool, keeps_nan: bool) -> f64 {
+    let first_wins = match (a.is_nan(), b.is_nan()) {
+        (true, _) => keeps_nan,
+        (_, true) => !keeps_nan,
+        _ => a.total_cmp(&b).is_gt() == is_max,
+    };
+    if first_wins { a } else { b }
+}

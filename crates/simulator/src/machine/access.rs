@@ -1,13 +1,16 @@
 //! Finds the bytes that an access names, or the fault that it is.
 
 use crate::error::{Error, ErrorKind, Result, fail};
-use crate::memory::{DeviceMemory, Purpose, RANK_FIELD, Segment, Space, rank_of};
-use crate::program::Address;
+use crate::memory::{DeviceMemory, Purpose, RANK_FIELD, RANK_SHIFT, Segment, Space, rank_of};
+use crate::program::Program;
+use crate::race::Location;
+use crate::special::Position;
 
 pub struct LaunchMemory<'m> {
     pub device: &'m mut DeviceMemory,
+    pub program: &'m Program,
     pub parameters: Segment,
-    /// The shared memory of each block of the running cluster.
+    /// The shared memory of each running block.
     pub shared: Vec<Segment>,
 }
 
@@ -15,7 +18,7 @@ pub struct LaunchMemory<'m> {
 pub struct View<'t, 'm> {
     pub launch: &'t mut LaunchMemory<'m>,
     pub stack: &'t mut Segment,
-    pub rank: u32,
+    pub position: &'t Position,
 }
 
 #[derive(Clone, Copy)]
@@ -25,30 +28,107 @@ pub struct Pointer {
 }
 
 impl Pointer {
-    #[inline]
-    pub fn new(address: Address, registers: &[u64]) -> Self {
-        Self {
-            space: address.space,
-            address: registers[address.base as usize].wrapping_add(address.offset),
-        }
-    }
-
     pub fn generic(address: u64) -> Self {
         Self { space: Space::Generic, address }
+    }
+
+    pub fn plus(self, offset: u64) -> Self {
+        Self { address: self.address.wrapping_add(offset), ..self }
     }
 
     /// The space that the pointer leads into, and the address there.
     #[inline]
     fn resolve(self) -> (Space, u64) {
-        // Spaces other than global have 32-bit addresses, to which wider registers are cut.
-        let short = u64::from(self.address as u32);
+        let address = self.address & self.space.address_mask();
         match self.space {
-            Space::Generic => Space::of_generic(self.address),
-            Space::Global => (Space::Global, self.address),
+            Space::Generic => Space::of_generic(address),
             // The parameters of a device function lie on the stack.
-            Space::Param if Space::Local.range().contains(&short) => (Space::Local, short),
-            space => (space, short),
+            Space::Param if Space::Local.range().contains(&address) => (Space::Local, address),
+            space => (space, address),
         }
+    }
+
+    /// The same offset in the shared memory of the block of a given rank.
+    pub fn in_block(self, rank: u64) -> Self {
+        let address = self.resolve().1 & !RANK_FIELD | (rank + 1) << RANK_SHIFT;
+        Self { space: Space::ClusterShared, address }
+    }
+
+    /// The pointer as any thread of the cluster would write it.
+    pub fn absolute(self, position: &Position) -> Self {
+        match self.resolve() {
+            (Space::Shared | Space::ClusterShared, address) => {
+                self.in_block(rank_of(address, position.rank.into()))
+            }
+            _ => self,
+        }
+    }
+
+    /// Where the pointer leads, if other threads can write there.
+    pub fn location(self, position: &Position) -> Option<Location> {
+        match self.resolve() {
+            (Space::Global, address) => Some(Location::Global(address)),
+            (Space::Shared | Space::ClusterShared, address) => Some(Location::Shared {
+                block: position.first_block() + rank_of(address, position.rank.into()) as u32,
+                address: (address & !RANK_FIELD) as u32,
+            }),
+            _ => None,
+        }
+    }
+}
+
+impl LaunchMemory<'_> {
+    /// The bytes within one object, outside the stack.
+    #[inline]
+    fn get(
+        &mut self,
+        position: &Position,
+        space: Space,
+        address: u64,
+        size: usize,
+    ) -> Option<&mut [u8]> {
+        match space {
+            Space::Generic | Space::Global => self.device.global.get(address, size),
+            Space::Shared | Space::ClusterShared => {
+                let rank = rank_of(address, position.rank.into());
+                let is_reachable = space.range().contains(&address)
+                    && (rank == u64::from(position.rank)
+                        || (space == Space::ClusterShared && rank < u64::from(position.ranks)));
+                let block =
+                    (position.first_block() as usize + rank as usize).min(self.shared.len() - 1);
+                self.shared[block].get(address & !RANK_FIELD, size).filter(|_| is_reachable)
+            }
+            Space::Const => {
+                let offset = self.program.constants.offset(address, size)?;
+                self.device.global.get(self.program.constant_storage + offset as u64, size)
+            }
+            Space::Param => self.parameters.get(address, size),
+            Space::Local => None,
+        }
+    }
+
+    fn watches_coherence(&self, space: Space, purpose: Purpose) -> bool {
+        space == Space::Global && purpose != Purpose::Read && self.program.has_non_coherent_loads
+    }
+
+    /// The bytes that several accesses of `size` bytes lie in, if none of them faults.
+    #[inline]
+    pub fn span(
+        &mut self,
+        position: &Position,
+        start: Pointer,
+        length: usize,
+        purpose: Purpose,
+        offsets: &[usize],
+        size: usize,
+    ) -> Option<&mut [u8]> {
+        let (space, address) = start.resolve();
+        if self.watches_coherence(space, purpose) {
+            let (global, writes) = (&mut self.device.global, purpose != Purpose::NonCoherentRead);
+            global.get(address, length)?;
+            global.stays_coherent(address, offsets.iter().copied(), size, writes).then_some(())?;
+        }
+        self.get(position, space, address, length).filter(|_| allows(space, purpose))
     }
 }
 
@@ -57,35 +137,50 @@ impl View<'_, '_> {
     #[inline]
     pub fn bytes(&mut self, pointer: Pointer, size: usize, purpose: Purpose) -> Result<&mut [u8]> {
         let (space, address) = pointer.resolve();
+        if address & (size as u64 - 1) != 0 && allows(space, purpose) {
+            fail!(Misaligned, "misaligned {size}-byte {space} {purpose} at {address:#x}");
+        }
+        self.unaligned_bytes(pointer, size, purpose)
+    }
+
+    #[inline]
+    pub fn unaligned_bytes(
+        &mut self,
+        pointer: Pointer,
+        size: usize,
+        purpose: Purpose,
+    ) -> Result<&mut [u8]> {
+        let (space, address) = pointer.resolve();
         if !allows(space, purpose) {
             fail!(WrongStateSpace, "{purpose} at {address:#x} of {space} memory, which forbids it");
         }
-        if address & (size as u64 - 1) != 0 {
-            fail!(Misaligned, "misaligned {size}-byte {space} {purpose} at {address:#x}");
+        if space == Space::Local {
+            return self.stack.get(address, size).ok_or_else(|| outside(pointer, size, purpose));
         }
-        if !space.range().contains(&address) {
-            return Err(outside_space(pointer, size, purpose));
+        if space == Space::Global && self.launch.device.global.get(address, size).is_none() {
+            let elsewhere =
+                Space::describe(pointer.address).is_some() && !space.range().contains(&address);
+            return Err(if elsewhere {
+                outside(pointer, size, purpose)
+            } else {
+                self.launch.device.global.out_of_bounds(address, size, purpose)
+            });
         }
-        let found = match space {
-            Space::Generic | Space::Global => {
-                return self.launch.device.global.access(address, size, purpose);
+        let own_rank = self.position.rank.into();
+        if space == Space::Shared
+            && space.range().contains(&address)
+            && rank_of(address, own_rank) != own_rank
+        {
+            fail!(WrongStateSpace, "`.shared::cta` {purpose} in the memory of another block");
+        }
+        self.launch.span(self.position, pointer, size, purpose, &[0], size).ok_or_else(|| {
+            if space != Space::Global {
+                return outside(pointer, size, purpose);
             }
-            Space::Shared | Space::ClusterShared => {
-                let rank = rank_of(address, self.rank.into());
-                if space == Space::Shared && rank != u64::from(self.rank) {
-                    fail!(
-                        WrongStateSpace,
-                        "`.shared::cta` {purpose} in the memory of another block"
-                    );
-                }
-                let block = self.launch.shared.get_mut(rank as usize);
-                block.and_then(|block| block.get(address & !RANK_FIELD, size))
-            }
-            Space::Local => self.stack.get(address, size),
-            Space::Const => self.launch.device.constant.get(address, size),
-            Space::Param => self.launch.parameters.get(address, size),
-        };
-        found.ok_or_else(|| out_of_bounds(space, address, size, purpose))
+            ErrorKind::NonCoherentLoad.error(format!(
+                "the launch both writes {address:#x} and reads it with a non-coherent load"
+            ))
+        })
     }
 }
 
@@ -101,20 +196,18 @@ fn allows(space: Space, purpose: Purpose) -> bool {
     }
 }
 
+/// The fault of an access that lies in no object.
 #[cold]
-fn out_of_bounds(space: Space, address: u64, size: usize, purpose: Purpose) -> Error {
-    ErrorKind::OutOfBounds
-        .error(format!("out-of-bounds {size}-byte {space} {purpose} at {address:#x}"))
-}
-
-#[cold]
-fn outside_space(Pointer { space, address }: Pointer, size: usize, purpose: Purpose) -> Error {
-    match Space::describe(address) {
-        Some(_) if address == 0 => {
-            ErrorKind::OutOfBounds.error(format!("{space} {purpose} through a null pointer"))
+fn outside(pointer: Pointer, size: usize, purpose: Purpose) -> Error {
+    let (space, address) = pointer.resolve();
+    let Pointer { space: stated, address: given } = pointer;
+    match Space::describe(given).filter(|_| !space.range().contains(&address)) {
+        Some(_) if given == 0 => {
+            ErrorKind::OutOfBounds.error(format!("{stated} {purpose} through a null pointer"))
         }
         Some(what) => ErrorKind::WrongStateSpace
-            .error(format!("{space} {purpose} at {address:#x}, which is {what}")),
-        None => out_of_bounds(space, address, size, purpose),
+            .error(format!("{stated} {purpose} at {given:#x}, which is {what}")),
+        None => ErrorKind::OutOfBounds
+            .error(format!("out-of-bounds {size}-byte {space} {purpose} at {address:#x}")),
     }
 }

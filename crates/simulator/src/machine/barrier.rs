@@ -1,8 +1,11 @@
 //! The numbered barriers of a block. They count warps: a warp arrives when all its live lanes have.
 
+use super::Context;
 use super::thread::{Frame, State, Thread};
+use super::warp::Warp;
 use crate::error::{Result, fail};
-use crate::program::{Barrier, WARP_SIZE};
+use crate::program::{Barrier, WARP_SIZE, lanes};
+use crate::race::Channel;
 
 const BARRIERS_PER_BLOCK: usize = 16;
 
@@ -13,28 +16,26 @@ struct Arrivals {
     expected_warps: Option<usize>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Barriers([Arrivals; BARRIERS_PER_BLOCK]);
 
 impl Barriers {
     /// Lets warps arrive, and opens the barriers that are full. Returns whether anything happened.
-    pub fn update(&mut self, block: &mut [Thread]) -> Result<bool> {
-        let live_warps =
-            block.chunks(WARP_SIZE).filter(|warp| warp.iter().any(Thread::is_live)).count();
+    pub fn update(&mut self, context: &mut Context, block: &mut [Warp]) -> Result<bool> {
+        let live_warps = block.iter().filter(|warp| warp.live != 0).count();
         let mut progressed = false;
-        for start in (0..block.len()).step_by(WARP_SIZE) {
-            let end = block.len().min(start + WARP_SIZE);
-            progressed |= self.arrive(&mut block[start..end])?;
+        for index in 0..block.len() {
+            progressed |= self.arrive(context, &mut block[index])?;
             // Even without an arrival: the last warps that a barrier waited for may have exited.
             for (id, arrivals) in (0..).zip(&mut self.0) {
                 if arrivals.warps > 0
                     && arrivals.warps >= arrivals.expected_warps.unwrap_or(live_warps)
                 {
                     if arrivals.expected_warps.is_none() {
-                        check_block_convergence(block, id)?;
+                        check_convergence(waiting(block, id).map(Warp::first_live))?;
                     }
                     *arrivals = Arrivals::default();
-                    release(block, id);
+                    open(context, block, id);
                     progressed = true;
                 }
             }
@@ -42,33 +43,32 @@ impl Barriers {
         Ok(progressed)
     }
 
-    fn arrive(&mut self, warp: &mut [Thread]) -> Result<bool> {
-        let live = || warp.iter().filter(|thread| thread.is_live());
-        let Some(first) = live().next() else { return Ok(false) };
-        let State::AtBarrier { barrier, id } = first.state else { return Ok(false) };
-        if !live()
-            .all(|thread| matches!(thread.state, State::AtBarrier { id: other, .. } if other == id))
-        {
+    fn arrive(&mut self, context: &mut Context, warp: &mut Warp) -> Result<bool> {
+        let State::AtBarrier { barrier, id } = warp.first_live().state else { return Ok(false) };
+        let is_there = |thread: &Thread| matches!(thread.state, State::AtBarrier { id: other, .. } if other == id);
+        if warp.lanes_where(is_there) != warp.live {
             return Ok(false);
         }
-        for thread in live() {
-            check_convergence(thread, first, barrier).map_err(|error| thread.blame(error))?;
-        }
-        self.count_arrival(first, barrier, id).map_err(|error| first.blame(error))?;
-        for thread in warp {
-            if let State::AtBarrier { barrier, id } = thread.state {
-                thread.state =
-                    if barrier.waits { State::InBarrier { barrier, id } } else { State::Ready };
+        check_convergence(lanes(warp.live).map(|lane| &warp.threads[lane]))?;
+        let first = warp.lane(warp.live.trailing_zeros() as usize);
+        let threads = barrier.thread_count.map_or(0, |slot| first.get(slot) as u32 as usize);
+        self.count_arrival(id, threads).map_err(|error| first.blame(error))?;
+        for thread in &mut warp.threads {
+            let State::AtBarrier { barrier, id } = thread.state else { continue };
+            thread.state =
+                if barrier.waits { State::InBarrier { barrier, id } } else { State::Ready };
+            if let Some(races) = &mut context.races {
+                let block = thread.position.running_block;
+                races.release(thread.id(), Channel::Barrier { block, id });
             }
         }
         Ok(true)
     }
 
-    fn count_arrival(&mut self, thread: &Thread, barrier: &Barrier, id: u32) -> Result<()> {
+    fn count_arrival(&mut self, id: u32, threads: usize) -> Result<()> {
         let Some(arrivals) = self.0.get_mut(id as usize) else {
             fail!(UndefinedBehavior, "there is no barrier {id}: a block has {BARRIERS_PER_BLOCK}");
         };
-        let threads = barrier.thread_count.map_or(0, |slot| thread.get(slot) as u32 as usize);
         if !threads.is_multiple_of(WARP_SIZE) {
             fail!(UndefinedBehavior, "a barrier for {threads} threads, which is not whole warps");
         }
@@ -78,66 +78,77 @@ impl Barriers {
     }
 }
 
-fn check_convergence(thread: &Thread, first: &Thread, first_barrier: &Barrier) -> Result<()> {
-    let (State::AtBarrier { barrier, .. } | State::InBarrier { barrier, .. }) = thread.state else {
-        return Ok(());
+/// Threads that meet at an aligned barrier must have come the same way.
+fn check_convergence<'w, 'm: 'w>(mut threads: impl Iterator<Item = &'w Thread<'m>>) -> Result<()> {
+    let Some(first) = threads.next() else { return Ok(()) };
+    threads.try_for_each(|thread| check_pair(thread, first).map_err(|error| thread.blame(error)))
+}
+
+fn check_pair(thread: &Thread, first: &Thread) -> Result<()> {
+    let is_aligned = |thread: &Thread| match thread.state {
+        State::AtBarrier { barrier, .. } | State::InBarrier { barrier, .. } => barrier.aligned,
+        _ => false,
     };
-    if !barrier.aligned && !first_barrier.aligned {
+    let same_place =
+        |a: &Frame, b: &Frame| std::ptr::eq(a.function, b.function) && a.next == b.next;
+    if !is_aligned(thread) && !is_aligned(first) {
         return Ok(());
     }
-    if !std::ptr::eq(barrier, first_barrier) {
+    if !same_place(&thread.frame, &first.frame) {
         fail!(
             UndefinedBehavior,
             "an aligned barrier is divergent: other threads are at line {}",
             first.line()
         );
     }
-    let lines = |thread: &Thread| -> Vec<u32> {
-        thread.callers.iter().map(|frame| frame.function.lines[frame.next - 1]).collect()
-    };
-    let same_call =
-        |(a, b): (&Frame, &Frame)| std::ptr::eq(a.function, b.function) && a.next == b.next;
     if thread.callers.len() != first.callers.len()
-        || !thread.callers.iter().zip(&first.callers).all(same_call)
+        || !thread.callers.iter().zip(&first.callers).all(|(a, b)| same_place(a, b))
     {
+        let [ours, theirs] = [thread, first]
+            .map(|thread| thread.callers.iter().map(Frame::line).collect::<Vec<_>>());
         fail!(
             UndefinedBehavior,
-            "an aligned barrier is divergent: it is reached by the calls at lines {:?} and {:?}",
-            lines(thread),
-            lines(first)
+            "an aligned barrier is divergent: it is reached by the calls at lines {ours:?} and {theirs:?}"
         );
     }
     Ok(())
 }
 
-fn check_block_convergence(block: &[Thread], opened: u32) -> Result<()> {
-    let mut waiting = block.iter().filter_map(|thread| match thread.state {
-        State::InBarrier { barrier, id } if id == opened => Some((thread, barrier)),
+fn barrier_of<'m>(thread: &Thread<'m>, opened: u32) -> Option<&'m Barrier> {
+    match thread.state {
+        State::InBarrier { barrier, id } if id == opened => Some(barrier),
         _ => None,
-    });
-    let Some((first, barrier)) = waiting.next() else { return Ok(()) };
-    waiting.try_for_each(|(thread, _)| {
-        check_convergence(thread, first, barrier).map_err(|error| thread.blame(error))
-    })
+    }
 }
 
-fn release(block: &mut [Thread], opened: u32) {
-    fn waiting<'m>(thread: &Thread<'m>, opened: u32) -> Option<&'m Barrier> {
-        match thread.state {
-            State::InBarrier { barrier, id } if id == opened => Some(barrier),
-            _ => None,
+fn waiting<'w, 'm>(block: &'w [Warp<'m>], id: u32) -> impl Iterator<Item = &'w Warp<'m>> {
+    block.iter().filter(move |warp| barrier_of(warp.first_live(), id).is_some())
+}
+
+fn open(context: &mut Context, block: &mut [Warp], id: u32) {
+    if let Some(races) = &mut context.races {
+        let threads = block.iter().flat_map(|warp| &warp.threads);
+        let waiting = threads.filter(|thread| barrier_of(thread, id).is_some());
+        let block = block[0].threads[0].position.running_block;
+        races.open(Channel::Barrier { block, id }, waiting.map(Thread::id));
+    }
+    let (mut votes, mut voters) = (0, 0);
+    for warp in &mut *block {
+        for index in lanes(warp.live) {
+            let lane = warp.lane(index);
+            if let Some(Barrier { reduction: Some(reduction), .. }) = barrier_of(&lane, id) {
+                (votes, voters) = (votes + (lane.get(reduction.predicate) as u32 & 1), voters + 1);
+            }
         }
     }
-    let ballots = block.iter().filter_map(|thread| {
-        let reduction = waiting(thread, opened)?.reduction.as_ref()?;
-        Some(thread.get(reduction.predicate) as u32 & 1)
-    });
-    let (votes, voters) = ballots.fold((0, 0), |(votes, voters), vote| (votes + vote, voters + 1));
-    for thread in block {
-        let Some(barrier) = waiting(thread, opened) else { continue };
-        if let Some(reduction) = &barrier.reduction {
-            thread.set(reduction.target, (reduction.combine)(votes, voters).into());
+    for warp in block {
+        for index in lanes(warp.live) {
+            let mut lane = warp.lane(index);
+            let Some(barrier) = barrier_of(&lane, id) else { continue };
+            if let Some(reduction) = &barrier.reduction {
+                lane.set(reduction.target, (reduction.combine)(votes, voters).into());
+            }
+            lane.state = State::Ready;
         }
-        thread.state = State::Ready;
     }
 }

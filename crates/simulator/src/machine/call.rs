@@ -1,10 +1,10 @@
 //! Calls, returns and the stack.
 
-use super::thread::{Frame, State, Thread};
+use super::thread::{Frame, Lane};
 use super::{BYTES_PER_STEP, Context};
 use crate::error::{Result, fail};
 use crate::memory::{function_at, read_element};
-use crate::program::{Call, Function, Module, Op, Place, Slot, Variable};
+use crate::program::{Call, Function, Op, Place, Program, Slot, Variable};
 
 const MAX_CALL_DEPTH: usize = 10_000;
 
@@ -29,11 +29,11 @@ impl Value {
     }
 }
 
-fn callee(module: &Module, address: u64) -> Result<&Function> {
-    let Some(function) = function_at(address).and_then(|index| module.functions.get(index)) else {
+fn callee(program: &Program, address: u64) -> Result<&Function> {
+    let Some(function) = function_at(address).and_then(|index| program.functions.get(index)) else {
         fail!(InvalidCall, "call to {address:#x}, which is not the address of a function");
     };
-    let function = function.alias_of.map_or(function, |index| &module.functions[index]);
+    let function = function.alias_of.map_or(function, |index| &program.functions[index]);
     if function.kernel.is_some() {
         fail!(InvalidCall, "call to `{}`, which is a kernel", function.name);
     }
@@ -49,14 +49,19 @@ fn place_of(variable: &Variable) -> Place {
     }
 }
 
-impl<'m> Thread<'m> {
+impl<'m> Lane<'_, 'm> {
     /// Makes a frame for a function, with all but its parameters.
-    pub fn enter(&mut self, context: &mut Context<'m>, function: &'m Function) -> Result<()> {
-        let (first_register, stack_before) = (self.registers.len(), self.stack.top());
-        let used_before = self.frame_bytes();
-        self.registers.extend_from_slice(&function.initial_registers);
-        self.frame =
-            Frame { function, next: 0, first_register, stack_before, stack_after: stack_before };
+    fn enter(&mut self, context: &mut Context<'m>, function: &'m Function) -> Result<()> {
+        let (caller, used_before) = (self.frame, self.frame_bytes());
+        self.callers.push(caller);
+        self.frame = Frame::new(function, caller.end_of_registers(), self.stack.top());
+        self.initialise_registers();
+        self.place_variables(context, used_before)
+    }
+
+    /// Fills the slots that differ from one frame of a function to the next.
+    pub fn place_variables(&mut self, context: &mut Context<'m>, used_before: usize) -> Result<()> {
+        let function = self.frame.function;
         for &(slot, special) in &function.specials {
             self.set(slot, special.read(&context.geometry, &self.position).into());
         }
@@ -72,8 +77,10 @@ impl<'m> Thread<'m> {
         self.pay_for_growth(context, used_before)
     }
 
-    fn frame_bytes(&self) -> usize {
-        size_of_val(&self.registers[..]) + size_of_val(&self.callers[..]) + self.stack.size()
+    pub fn frame_bytes(&self) -> usize {
+        self.frame.end_of_registers() * size_of::<u64>()
+            + size_of_val(&self.callers[..])
+            + self.stack.size()
     }
 
     fn pay_for_growth(&self, context: &mut Context<'m>, used_before: usize) -> Result<()> {
@@ -85,7 +92,7 @@ impl<'m> Thread<'m> {
     }
 
     pub fn call(&mut self, context: &mut Context<'m>, call: &Call) -> Result<()> {
-        let function = callee(context.module, self.get(call.callee))?;
+        let function = callee(context.program, self.get(call.callee))?;
         let mut arguments = Vec::with_capacity(call.arguments.len());
         let mut passed_bytes = 0;
         for &place in &call.arguments {
@@ -114,14 +121,14 @@ impl<'m> Thread<'m> {
             fail!(ResourceLimit, "calls are nested more than {MAX_CALL_DEPTH} deep");
         }
         let call_line = self.line();
-        self.callers.push(self.frame);
         self.enter(context, function)
             .and_then(|()| self.receive(&arguments))
             .map_err(|error| error.at_line(call_line))
     }
 
     fn receive(&mut self, arguments: &[Value]) -> Result<()> {
-        for (parameter, argument) in self.frame.function.parameters.iter().zip(arguments) {
+        let function = self.frame.function;
+        for (parameter, argument) in function.parameters.iter().zip(arguments) {
             let size = parameter.layout.size.map_or(argument.bytes.len(), |size| size as usize);
             let bytes = argument.sized(size)?;
             let contents = if parameter.in_register {
@@ -136,16 +143,12 @@ impl<'m> Thread<'m> {
     }
 
     /// Returns from a function, or ends the thread.
-    pub fn leave(&mut self) -> Result<()> {
-        let Some(caller) = self.callers.pop() else {
-            self.state = State::Exited;
-            return Ok(());
-        };
-        let results =
-            self.frame.function.results.iter().map(|result| self.read_place(place_of(result)));
+    pub fn leave(&mut self, context: &mut Context<'m>) -> Result<()> {
+        let Some(caller) = self.callers.pop() else { return self.exit(context) };
+        let Frame { function, stack_before, .. } = self.frame;
+        let results = function.results.iter().map(|result| self.read_place(place_of(result)));
         let results = results.collect::<Result<Vec<_>>>()?;
-        self.registers.truncate(self.frame.first_register);
-        self.stack.pop_to(self.frame.stack_before);
+        self.stack.pop_to(stack_before);
         self.frame = caller;
         if let Op::Call(call) = &caller.function.ops[caller.next - 1] {
             for (&place, result) in call.results.iter().zip(&results) {
@@ -159,7 +162,8 @@ impl<'m> Thread<'m> {
         if size == 0 {
             return Ok(&mut []);
         }
-        match self.stack.get(self.get(base).wrapping_add(offset.into()), size as usize) {
+        let address = self.get(base).wrapping_add(offset.into());
+        match self.stack.get(address, size as usize) {
             Some(bytes) => Ok(bytes),
             None => fail!(OutOfBounds, "a parameter of a call is no longer on the stack"),
         }
@@ -197,7 +201,8 @@ impl<'m> Thread<'m> {
         align: u32,
     ) -> Result<()> {
         let used_before = self.frame_bytes();
-        let address = self.stack.push(self.get(size), align)?;
+        let size = self.get(size);
+        let address = self.stack.push(size, align)?;
         self.set(target, address);
         self.pay_for_growth(context, used_before)
     }

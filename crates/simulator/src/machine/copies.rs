@@ -2,69 +2,104 @@
 
 use std::collections::VecDeque;
 
-use super::access::{LaunchMemory, Pointer};
-use super::thread::Thread;
+use super::Context;
+use super::access::Pointer;
+use super::thread::Lane;
 use crate::error::{Result, fail};
 use crate::memory::Purpose;
-use crate::program::CopyAsync;
+use crate::program::{CopyAsync, Ordering};
+use crate::race::Effect;
 
-const MAX_PENDING: usize = 4096;
+pub const MAX_PENDING: usize = 4096;
 
-struct PendingCopy {
-    group: u64,
+/// Asynchronous operations in flight, which are committed and waited for in groups.
+pub struct Groups<T> {
+    pending: VecDeque<(u64, T)>,
+    committed: u64,
+}
+
+impl<T> Default for Groups<T> {
+    fn default() -> Self {
+        Self { pending: VecDeque::new(), committed: 0 }
+    }
+}
+
+impl<T> Groups<T> {
+    pub fn clear(&mut self) {
+        self.pending.clear();
+    }
+
+    pub fn push(&mut self, operation: T) -> Result<()> {
+        if self.pending.len() >= MAX_PENDING {
+            fail!(ResourceLimit, "more than {MAX_PENDING} asynchronous operations are in flight");
+        }
+        self.pending.push_back((self.committed, operation));
+        Ok(())
+    }
+
+    pub fn commit(&mut self) {
+        self.committed += 1;
+    }
+
+    /// Takes the oldest operation, unless it is in one of the latest groups, or in none.
+    pub fn pop(&mut self, groups_left_pending: u64) -> Option<T> {
+        let finished = self.committed.saturating_sub(groups_left_pending);
+        self.pending.pop_front_if(|(group, _)| *group < finished).map(|(_, operation)| operation)
+    }
+
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = &T> {
+        self.pending.iter().map(|(_, operation)| operation)
+    }
+}
+
+pub struct PendingCopy {
     to: Pointer,
     size: usize,
     bytes: [u8; 16],
 }
 
-#[derive(Default)]
-pub struct PendingCopies {
-    copies: VecDeque<PendingCopy>,
-    committed_groups: u64,
-}
-
-impl PendingCopies {
-    pub fn commit(&mut self) {
-        self.committed_groups += 1;
-    }
-}
-
-impl<'m> Thread<'m> {
-    pub fn start_copy(&mut self, memory: &mut LaunchMemory<'m>, copy: &CopyAsync) -> Result<()> {
-        let registers = &self.registers[self.frame.first_register..];
-        let (to, from) = (Pointer::new(copy.to, registers), Pointer::new(copy.from, registers));
+impl<'m> Lane<'_, 'm> {
+    pub fn start_copy(&mut self, context: &mut Context<'m>, copy: &CopyAsync) -> Result<()> {
+        let (to, from) = (self.pointer(copy.to), self.pointer(copy.from));
         let (size, read_size) = (copy.size, self.get(copy.read_size) as u32 as usize);
         if read_size > size {
             fail!(UndefinedBehavior, "a copy of {size} bytes reads {read_size}");
         }
-        if read_size > 0 && !from.address.is_multiple_of(size as u64) {
-            fail!(Misaligned, "misaligned {size}-byte copy from {:#x}", from.address);
-        }
-        if self.copies.copies.len() >= MAX_PENDING {
-            fail!(ResourceLimit, "a thread has more than {MAX_PENDING} copies in flight");
-        }
-        let mut view = self.view(memory);
-        view.bytes(to, size, Purpose::Write)?;
         let mut bytes = [0; 16];
-        for (offset, byte) in (0..).zip(&mut bytes[..read_size]) {
-            *byte =
-                view.bytes(Pointer { address: from.address + offset, ..from }, 1, Purpose::Read)?
-                    [0];
+        if read_size > 0 {
+            if !from.address.is_multiple_of(size as u64) {
+                fail!(Misaligned, "misaligned {size}-byte copy from {:#x}", from.address);
+            }
+            let mut view = self.view(&mut context.memory);
+            bytes[..read_size].copy_from_slice(view.unaligned_bytes(
+                from,
+                read_size,
+                Purpose::Read,
+            )?);
+            self.observe(context, from, read_size, Ordering::WEAK, Effect::Read)?;
         }
-        let group = self.copies.committed_groups;
-        self.copies.copies.push_back(PendingCopy { group, to, size, bytes });
-        Ok(())
+        // It may land at any time between now and the wait.
+        let copy = PendingCopy { to, size, bytes };
+        self.check_landing(context, &copy)?;
+        self.copies.push(copy)
+    }
+
+    fn check_landing(&mut self, context: &mut Context<'m>, copy: &PendingCopy) -> Result<()> {
+        let mut view = self.view(&mut context.memory);
+        if view.bytes(copy.to, copy.size, Purpose::Write)? == &copy.bytes[..copy.size] {
+            return Ok(());
+        }
+        self.observe(context, copy.to, copy.size, Ordering::WEAK, Effect::Write)
     }
 
     pub fn finish_copies(
         &mut self,
-        memory: &mut LaunchMemory<'m>,
+        context: &mut Context<'m>,
         groups_left_pending: u64,
     ) -> Result<()> {
-        let finished_groups = self.copies.committed_groups.saturating_sub(groups_left_pending);
-        while let Some(copy) = self.copies.copies.pop_front_if(|copy| copy.group < finished_groups)
-        {
-            let mut view = self.view(memory);
+        while let Some(copy) = self.copies.pop(groups_left_pending) {
+            self.check_landing(context, &copy)?;
+            let mut view = self.view(&mut context.memory);
             view.bytes(copy.to, copy.size, Purpose::Write)?
                 .copy_from_slice(&copy.bytes[..copy.size]);
         }

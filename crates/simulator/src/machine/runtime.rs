@@ -1,13 +1,15 @@
-//! The functions that the CUDA driver supplies: `vprintf`, `malloc`, `free` and `__assertfail`.
+//! The functions that the CUDA driver supplies: `vprintf`, `malloc`, `free` and `__assertfail`;
+//! and those of its device runtime that synchronise a grid.
 
 use fish_printf::{Arg, printf_c_locale};
 
 use super::access::{Pointer, View};
 use super::call::Value;
-use super::thread::Thread;
+use super::thread::{State, Thread};
 use super::{BYTES_PER_STEP, Context};
 use crate::error::{Result, fail};
 use crate::memory::{Purpose, read_element};
+use crate::race::Channel;
 
 const MAX_PRINTED_BYTES: usize = 16 << 20;
 /// The limit on a string, and on a field's width and precision.
@@ -22,6 +24,7 @@ impl<'m> Thread<'m> {
     ) -> Result<Value> {
         let arguments: Vec<u64> =
             arguments.iter().map(|value| read_element(&value.bytes)).collect();
+        let workspace = context.geometry.grid_workspace;
         let mut view = self.view(&mut context.memory);
         let (result, work) = match (name, &arguments[..]) {
             ("vprintf", &[format, values]) => {
@@ -43,7 +46,16 @@ impl<'m> Thread<'m> {
                 (address.to_le_bytes().to_vec(), work)
             }
             ("free", &[address]) => {
-                view.launch.device.global.free(address).map(|()| (Vec::new(), 0))?
+                view.launch.device.global.free_on_heap(address).map(|()| (Vec::new(), 0))?
+            }
+            ("cudaCGGetIntrinsicHandle", [_]) => (workspace.to_le_bytes().to_vec(), 0),
+            ("cudaCGSynchronize", [_, _]) if workspace == 0 => {
+                fail!(UndefinedBehavior, "a grid synchronises, but its launch is not cooperative")
+            }
+            ("cudaCGSynchronize", [_, _]) => {
+                self.state = State::AtGridBarrier;
+                self.release(context, Channel::Grid);
+                (0u32.to_le_bytes().to_vec(), 0)
             }
             ("__assertfail", &[condition, file, line, function, _]) => {
                 let [condition, file, function] = [condition, file, function]

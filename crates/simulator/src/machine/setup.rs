@@ -3,8 +3,8 @@
 use crate::error::{Result, fail};
 use crate::launch::Launch;
 use crate::memory::{Segment, Space};
-use crate::program::{Function, KernelDirectives, Module};
-use crate::special::{Geometry, volume};
+use crate::program::{Function, KernelDirectives, Program};
+use crate::special::{Geometry, RESERVED_SHARED_BYTES, volume};
 
 const MAX_GRID: [u32; 3] = [i32::MAX as u32, 65535, 65535];
 const MAX_BLOCK: [u32; 3] = [1024, 1024, 64];
@@ -13,14 +13,14 @@ const MAX_BLOCKS_PER_CLUSTER: u32 = 16;
 const DYNAMIC_SHARED_ALIGN: u32 = 16;
 
 pub fn find_kernel<'m>(
-    module: &'m Module,
+    program: &'m Program,
     name: &str,
 ) -> Result<(&'m Function, &'m KernelDirectives)> {
-    let kernels = || module.functions.iter().filter_map(|f| Some((f, f.kernel.as_ref()?)));
-    if let Some(found) = kernels().find(|(function, _)| function.name == name) {
+    if let Some(found) = program.kernels().find(|(function, _)| function.name == name) {
         return Ok(found);
     }
-    let names: Vec<&str> = kernels().map(|(function, _)| function.name.as_str()).take(8).collect();
+    let names: Vec<&str> =
+        program.kernels().map(|(function, _)| function.name.as_str()).take(8).collect();
     fail!(InvalidLaunch, "the PTX has no kernel `{name}`; its kernels include {names:?}")
 }
 
@@ -46,7 +46,7 @@ pub fn parameters(kernel: &Function, launch: &Launch) -> Result<(Segment, Vec<u6
 pub fn geometry(
     directives: &KernelDirectives,
     launch: &Launch,
-    total_shared_bytes: u32,
+    shared: &SharedLayout,
 ) -> Result<Geometry> {
     let block = launch.block();
     check_block(directives, block)?;
@@ -68,7 +68,9 @@ pub fn geometry(
         cluster,
         explicit_cluster: stated_cluster.is_some(),
         dynamic_shared_bytes: launch.shared_bytes(),
-        total_shared_bytes,
+        total_shared_bytes: shared.total_bytes,
+        reserved_shared: shared.reserved,
+        grid_workspace: 0,
     })
 }
 
@@ -111,40 +113,33 @@ fn stated_cluster(directives: &KernelDirectives, launch: &Launch) -> Result<Opti
 pub struct SharedLayout {
     pub segment: Segment,
     pub addresses: Vec<u64>,
-    pub total_bytes: u32,
+    total_bytes: u32,
+    reserved: u32,
 }
 
-/// Places the variables that the kernel can reach, and then dynamic shared memory.
-pub fn shared_memory(module: &Module, kernel: &Function, launch: &Launch) -> Result<SharedLayout> {
-    let used = used_shared_variables(module, kernel);
-    let variables = || module.shared_variables.iter().enumerate().filter(|&(index, _)| used[index]);
+/// Places the variables that the kernel can reach, dynamic shared memory, and the reserved region.
+pub fn shared_memory(
+    program: &Program,
+    kernel: &Function,
+    launch: &Launch,
+) -> Result<SharedLayout> {
     let mut segment = Segment::new(Space::Shared);
-    let mut addresses = vec![None; used.len()];
-    let (mut static_bytes, mut dynamic_align) = (0, DYNAMIC_SHARED_ALIGN);
-    for (index, layout) in variables() {
-        if let Some(size) = layout.size {
-            addresses[index] = Some(segment.push(size.into(), layout.align)?);
-            static_bytes += size;
-        } else {
-            dynamic_align = dynamic_align.max(layout.align);
+    let mut addresses = vec![None; program.shared_variables.len()];
+    let mut dynamic_align = DYNAMIC_SHARED_ALIGN;
+    for (index, layout) in program.shared_variables_of(kernel) {
+        match layout.size {
+            Some(size) => addresses[index] = Some(segment.push(size.into(), layout.align)?),
+            None => dynamic_align = dynamic_align.max(layout.align),
         }
     }
     let dynamic = segment.push(launch.shared_bytes().into(), dynamic_align)?;
     let addresses = addresses.into_iter().map(|address| address.unwrap_or(dynamic)).collect();
-    Ok(SharedLayout { segment, addresses, total_bytes: static_bytes + launch.shared_bytes() })
-}
-
-fn used_shared_variables(module: &Module, kernel: &Function) -> Vec<bool> {
-    let mut used = vec![false; module.shared_variables.len()];
-    let mut reached = vec![false; module.functions.len()];
-    let mut pending = module.escaped_functions.clone();
-    let mut next = Some(kernel);
-    while let Some(function) = next {
-        function.shared_variables.iter().for_each(|&(_, variable)| used[variable] = true);
-        pending.extend(function.references.iter().chain(&function.alias_of));
-        let unseen = std::iter::from_fn(|| pending.pop())
-            .find(|&index| !std::mem::replace(&mut reached[index], true));
-        next = unseen.map(|index| &module.functions[index]);
-    }
-    used
+    let total_bytes = segment.object_bytes();
+    // Where nothing asks for it, an access that strays there should fault.
+    let reserved = if program.reachable_from(kernel).iter().any(|f| f.uses_reserved_shared) {
+        segment.push_bytes(&[0; RESERVED_SHARED_BYTES as usize], RESERVED_SHARED_BYTES)? as u32
+    } else {
+        0
+    };
+    Ok(SharedLayout { segment, addresses, total_bytes, reserved })
 }

@@ -1,16 +1,16 @@
-//! One thread, and the loop that executes its ops.
+//! One thread, and the ops that each thread executes by itself.
+
+use std::ops::{Deref, DerefMut};
 
 use super::Context;
 use super::access::{LaunchMemory, Pointer, View};
-use super::copies::PendingCopies;
-use super::partial_word::{self, Transfer};
+use super::bulk::Transfer;
+use super::copies::{Groups, PendingCopy};
 use crate::error::{Error, Result, fail};
-use crate::memory::{Segment, Space, read_element};
-use crate::program::{Access, Barrier, Collective, Function, Op, Slot};
+use crate::memory::{Segment, Space};
+use crate::program::{Address, Barrier, Collective, Function, Lanes, Op, Ordering, Slot};
+use crate::race::{Channel, Effect, Event};
 use crate::special::Position;
-
-/// After this many ops, a thread gives way at its next branch.
-const TIME_SLICE: usize = 2048;
 
 #[derive(Clone, Copy)]
 pub enum State<'m> {
@@ -33,6 +33,7 @@ pub enum State<'m> {
         id: u32,
     },
     AtClusterWait,
+    AtGridBarrier,
     Exited,
 }
 
@@ -41,11 +42,30 @@ pub struct Frame<'m> {
     pub function: &'m Function,
     /// The index of the next op.
     pub next: usize,
-    /// Where the frame's slots start among the thread's registers.
+    /// Where the frame's slots start among the warp's registers.
     pub first_register: usize,
     /// The top of the stack before the call, and after the function's variables were added.
     pub stack_before: u64,
     pub stack_after: u64,
+}
+
+impl<'m> Frame<'m> {
+    pub fn new(function: &'m Function, first_register: usize, stack_top: u64) -> Self {
+        Self { function, next: 0, first_register, stack_before: stack_top, stack_after: stack_top }
+    }
+
+    pub fn shares_registers_with(&self, other: &Self) -> bool {
+        std::ptr::eq(self.function, other.function) && self.first_register == other.first_register
+    }
+
+    pub fn end_of_registers(&self) -> usize {
+        self.first_register + self.function.initial_registers.len()
+    }
+
+    /// The line of the op that was executed last.
+    pub fn line(&self) -> u32 {
+        self.function.lines[self.next.saturating_sub(1)]
+    }
 }
 
 pub struct Thread<'m> {
@@ -53,56 +73,31 @@ pub struct Thread<'m> {
     pub state: State<'m>,
     pub frame: Frame<'m>,
     pub callers: Vec<Frame<'m>>,
-    pub registers: Vec<u64>,
     pub stack: Segment,
-    pub copies: PendingCopies,
+    pub copies: Groups<PendingCopy>,
+    pub bulk_copies: Groups<Transfer>,
     pub cluster_arrivals: u64,
     pub cluster_waits: u64,
 }
 
 impl<'m> Thread<'m> {
-    pub fn new(kernel: &'m Function) -> Self {
+    pub fn new(kernel: &'m Function, position: Position) -> Self {
         Self {
-            position: Position::default(),
+            position,
             state: State::Exited,
-            frame: Frame {
-                function: kernel,
-                next: 0,
-                first_register: 0,
-                stack_before: 0,
-                stack_after: 0,
-            },
+            frame: Frame::new(kernel, 0, 0),
             callers: Vec::new(),
-            registers: Vec::new(),
             stack: Segment::new(Space::Local),
-            copies: PendingCopies::default(),
+            copies: Groups::default(),
+            bulk_copies: Groups::default(),
             cluster_arrivals: 0,
             cluster_waits: 0,
         }
     }
 
-    /// Starts the kernel afresh, in the storage of an earlier thread.
-    pub fn start(&mut self, context: &mut Context<'m>, position: Position) -> Result<()> {
-        (self.position, self.state) = (position, State::Ready);
-        (self.cluster_arrivals, self.cluster_waits) = (0, 0);
-        self.copies = PendingCopies::default();
-        self.callers.clear();
-        self.registers.clear();
-        self.stack.pop_to(0);
-        let kernel = context.kernel;
-        self.enter(context, kernel).map_err(|error| error.at_line(kernel.line))?;
-        for (parameter, &address) in kernel.parameters.iter().zip(&context.parameter_addresses) {
-            self.set(parameter.slot, address);
-        }
-        Ok(())
-    }
-
-    pub fn get(&self, slot: Slot) -> u64 {
-        self.registers[self.frame.first_register + slot as usize]
-    }
-
-    pub fn set(&mut self, slot: Slot, value: u64) {
-        self.registers[self.frame.first_register + slot as usize] = value;
+    /// Its index among the threads that run at the same time.
+    pub fn id(&self) -> usize {
+        self.position.running_thread as usize
     }
 
     pub fn is_live(&self) -> bool {
@@ -114,12 +109,11 @@ impl<'m> Thread<'m> {
     }
 
     pub fn view<'t>(&'t mut self, launch: &'t mut LaunchMemory<'m>) -> View<'t, 'm> {
-        View { launch, stack: &mut self.stack, rank: self.position.rank }
+        View { launch, stack: &mut self.stack, position: &self.position }
     }
 
-    /// The line of the op that the thread executed last.
     pub fn line(&self) -> u32 {
-        self.frame.function.lines[self.frame.next.saturating_sub(1)]
+        self.frame.line()
     }
 
     /// Adds this thread and its line to an error.
@@ -132,89 +126,112 @@ impl<'m> Thread<'m> {
         )
     }
 
-    /// Runs until the thread waits, exits or gives way.
-    pub fn run(&mut self, context: &mut Context<'m>) -> Result<()> {
-        self.run_slice(context).map_err(|error| self.blame(error))
-    }
-
-    fn run_slice(&mut self, context: &mut Context<'m>) -> Result<()> {
-        let mut steps = 0;
-        while let Some(op) = self.run_common_ops(&mut context.memory, &mut steps)? {
-            self.run_rare_op(context, op, steps)?;
-            let gives_way = matches!(op, Op::Yield)
-                || (steps > TIME_SLICE && matches!(op, Op::Call(_) | Op::BranchIndexed { .. }));
-            if gives_way || !self.is_ready() {
-                break;
-            }
+    /// Checks an access for races, if they are looked for.
+    #[inline]
+    pub fn observe(
+        &self,
+        context: &mut Context,
+        pointer: Pointer,
+        size: usize,
+        ordering: Ordering,
+        effect: Effect,
+    ) -> Result<()> {
+        if let Some(races) = &mut context.races
+            && let Some(location) = pointer.location(&self.position)
+        {
+            races
+                .access(self.id(), Event { location, size, line: self.line(), ordering, effect })?;
         }
-        context.spend(steps)
+        Ok(())
     }
 
-    /// Returns the first op that is not a common one, or none at the end of the time slice.
-    fn run_common_ops(
-        &mut self,
-        launch: &mut LaunchMemory<'m>,
-        steps: &mut usize,
-    ) -> Result<Option<&'m Op>> {
-        let Frame { function, mut next, first_register, .. } = self.frame;
-        let registers = &mut self.registers[first_register..];
-        let mut view = View { launch, stack: &mut self.stack, rank: self.position.rank };
-        let outcome = loop {
-            let op = &function.ops[next];
-            next += 1;
-            *steps += 1;
-            match op {
-                Op::Compute { target, sources: [a, b, c, d], function } => {
-                    let read = |slot: &Slot| registers[*slot as usize];
-                    registers[*target as usize] = function(&[read(a), read(b), read(c), read(d)]);
-                }
-                Op::Move { target, source } => {
-                    registers[*target as usize] = registers[*source as usize]
-                }
-                Op::Branch { predicate, when, label } => {
-                    if registers[*predicate as usize] & 1 == u64::from(*when) {
-                        next = function.labels[*label as usize] as usize;
-                        if *steps > TIME_SLICE {
-                            break Ok(None);
-                        }
-                    }
-                }
-                Op::Load { access, signed, targets } => {
-                    if let Err(error) = load(&mut view, registers, access, *signed, targets)
-                        && let Err(error) = partial_word::retry(
-                            &mut view,
-                            function,
-                            registers,
-                            access,
-                            Transfer::Load { targets, signed: *signed },
-                            error,
-                        )
-                    {
-                        break Err(error);
-                    }
-                }
-                Op::Store { access, sources } => {
-                    if let Err(error) = store(&mut view, registers, access, sources)
-                        && let Err(error) = partial_word::retry(
-                            &mut view,
-                            function,
-                            registers,
-                            access,
-                            Transfer::Store(sources),
-                            error,
-                        )
-                    {
-                        break Err(error);
-                    }
-                }
-                _ => break Ok(Some(op)),
-            }
-        };
-        self.frame.next = next;
-        outcome
+    pub fn release(&self, context: &mut Context, channel: Channel) {
+        if let Some(races) = &mut context.races {
+            races.release(self.id(), channel);
+        }
+    }
+}
+
+/// A thread together with its registers, which its warp holds.
+pub struct Lane<'w, 'm> {
+    thread: &'w mut Thread<'m>,
+    registers: &'w mut Vec<Lanes>,
+    index: usize,
+}
+
+impl<'m> Deref for Lane<'_, 'm> {
+    type Target = Thread<'m>;
+
+    fn deref(&self) -> &Thread<'m> {
+        self.thread
+    }
+}
+
+impl<'m> DerefMut for Lane<'_, 'm> {
+    fn deref_mut(&mut self) -> &mut Thread<'m> {
+        self.thread
+    }
+}
+
+impl<'w, 'm> Lane<'w, 'm> {
+    pub fn new(thread: &'w mut Thread<'m>, registers: &'w mut Vec<Lanes>, index: usize) -> Self {
+        Self { thread, registers, index }
     }
 
-    fn run_rare_op(&mut self, context: &mut Context<'m>, op: &'m Op, steps: usize) -> Result<()> {
+    #[inline]
+    pub fn get(&self, slot: Slot) -> u64 {
+        self.registers[self.frame.first_register + slot as usize][self.index]
+    }
+
+    #[inline]
+    pub fn set(&mut self, slot: Slot, value: u64) {
+        self.registers[self.thread.frame.first_register + slot as usize][self.index] = value;
+    }
+
+    /// The thread, the registers of its frame, and its lane in them.
+    pub fn parts(&mut self) -> (&mut Thread<'m>, &mut [Lanes], usize) {
+        let registers = &mut self.registers[self.thread.frame.first_register..];
+        (self.thread, registers, self.index)
+    }
+
+    #[inline]
+    pub fn pointer(&self, address: Address) -> Pointer {
+        Pointer { space: address.space, address: self.get(address.base) }.plus(address.offset)
+    }
+
+    /// Fills the frame with its constants, and with garbage.
+    pub fn initialise_registers(&mut self) {
+        let Frame { function, first_register, .. } = self.frame;
+        let rows = self.frame.end_of_registers().max(self.registers.len());
+        self.registers.resize(rows, Lanes::default());
+        let rows = self.registers[first_register..].iter_mut();
+        rows.zip(&function.initial_registers).for_each(|(row, &value)| row[self.index] = value);
+    }
+
+    /// Starts the kernel afresh, in the storage of an earlier thread.
+    pub fn start(&mut self, context: &mut Context<'m>, block: [u32; 3]) -> Result<()> {
+        let (kernel, thread) = (context.kernel, &mut *self.thread);
+        (thread.position.block, thread.state) = (block, State::Ready);
+        (thread.cluster_arrivals, thread.cluster_waits) = (0, 0);
+        thread.copies.clear();
+        thread.callers.clear();
+        thread.stack.pop_to(0);
+        thread.frame = Frame::new(kernel, 0, thread.stack.top());
+        let used_before = self.frame_bytes();
+        self.place_variables(context, used_before).map_err(|error| error.at_line(kernel.line))?;
+        for (parameter, &address) in kernel.parameters.iter().zip(&context.parameter_addresses) {
+            self.set(parameter.slot, address);
+        }
+        Ok(())
+    }
+
+    pub fn exit(&mut self, context: &mut Context<'m>) -> Result<()> {
+        self.state = State::Exited;
+        self.bulk_copies.commit();
+        self.finish_bulk_copies(context, 0)
+    }
+
+    pub fn run_rare_op(&mut self, context: &mut Context<'m>, op: &'m Op) -> Result<()> {
         match op {
             Op::BranchIndexed { index, labels } => {
                 let index = self.get(*index) as u32;
@@ -228,22 +245,29 @@ impl<'m> Thread<'m> {
                 self.frame.next = self.frame.function.labels[label as usize] as usize;
             }
             Op::Call(call) => self.call(context, call)?,
-            Op::Return => self.leave()?,
-            Op::Exit => self.state = State::Exited,
+            Op::Return => self.leave(context)?,
+            Op::Exit => self.exit(context)?,
             Op::Fail(error) => return Err(error.clone()),
-            Op::Clock { target } => self.set(*target, context.steps + steps as u64),
+            Op::Clock { target } => self.set(*target, context.steps()),
             Op::Alloca { target, size, align } => self.alloca(context, *target, *size, *align)?,
             Op::StackSave { target } => self.set(*target, self.stack.top()),
             Op::StackRestore { source } => self.restore_stack(*source)?,
-            Op::CopyAsync(copy) => self.start_copy(&mut context.memory, copy)?,
+            Op::CopyAsync(copy) => self.start_copy(context, copy)?,
             Op::CommitCopies => self.copies.commit(),
             Op::WaitForCopies { groups_left_pending } => {
-                self.finish_copies(&mut context.memory, *groups_left_pending)?
+                self.finish_copies(context, *groups_left_pending)?
             }
+            Op::BulkCopy(copy) => self.start_bulk_copy(context, copy)?,
+            Op::CommitBulkCopies => self.bulk_copies.commit(),
+            Op::WaitForBulkCopies { groups_left_pending } => {
+                self.finish_bulk_copies(context, *groups_left_pending)?
+            }
+            Op::LandCopies { mbarrier } => self.land_copies(context, self.pointer(*mbarrier))?,
+            Op::Fence => context.races.iter_mut().for_each(|races| races.fence(self.id())),
             Op::ActiveMask { target } => self.state = State::AtActiveMask { target: *target },
             Op::Collective(collective) => {
                 let mask = collective.mask.map_or(u32::MAX, |slot| self.get(slot) as u32);
-                if mask >> self.position.lane() & 1 == 0 {
+                if mask >> self.index & 1 == 0 {
                     fail!(
                         UndefinedBehavior,
                         "the thread is not in its own member mask, {mask:#010x}"
@@ -254,46 +278,22 @@ impl<'m> Thread<'m> {
             Op::Barrier(barrier) => {
                 self.state = State::AtBarrier { barrier, id: self.get(barrier.id) as u32 }
             }
-            Op::ClusterArrive => self.cluster_arrivals += 1,
+            Op::ClusterArrive => {
+                self.cluster_arrivals += 1;
+                self.release(
+                    context,
+                    Channel::Cluster { first_block: self.position.first_block() },
+                );
+            }
             Op::ClusterWait => self.state = State::AtClusterWait,
             Op::Yield
-            | Op::Compute { .. }
+            | Op::Compute(_)
             | Op::Move { .. }
             | Op::Branch { .. }
+            | Op::OneByOne { .. }
             | Op::Load { .. }
             | Op::Store { .. } => {}
         }
         Ok(())
     }
-}
-
-#[inline]
-fn load(
-    view: &mut View,
-    registers: &mut [u64],
-    access: &Access,
-    signed: bool,
-    targets: &[Slot],
-) -> Result<()> {
-    let size = usize::from(access.element_bytes);
-    let pointer = Pointer::new(access.address, registers);
-    let bytes = view.bytes(pointer, size * targets.len(), access.purpose)?;
-    let sign_shift = if signed { 64 - 8 * size } else { 0 };
-    for (index, &target) in targets.iter().enumerate() {
-        let element = read_element(&bytes[index * size..][..size]);
-        registers[target as usize] = ((element << sign_shift) as i64 >> sign_shift) as u64;
-    }
-    Ok(())
-}
-
-#[inline]
-fn store(view: &mut View, registers: &[u64], access: &Access, sources: &[Slot]) -> Result<()> {
-    let size = usize::from(access.element_bytes);
-    let pointer = Pointer::new(access.address, registers);
-    let bytes = view.bytes(pointer, size * sources.len(), access.purpose)?;
-    for (index, &source) in sources.iter().enumerate() {
-        bytes[index * size..][..size]
-            .copy_from_slice(&registers[source as usize].to_le_bytes()[..size]);
-    }
-    Ok(())
 }

@@ -1,114 +1,115 @@
-//! Schedules the lanes of a warp. They run independently, and meet only where the PTX says so.
+//! A warp: its threads, their registers, and the order in which they run.
 
 use super::Context;
-use super::thread::{State, Thread};
-use crate::error::{ErrorKind, Result};
-use crate::program::{Collective, Lanes, WARP_SIZE, lanes, lanes_where};
+use super::execute::{Group, Turn};
+use super::product::PendingProducts;
+use super::thread::{Lane, State, Thread};
+use crate::error::{Result, fail};
+use crate::program::{Lanes, WARP_SIZE, lanes};
+use crate::special::Position;
 
 /// How many times a warp's lanes run before the next warp does.
 const ROUNDS_PER_TURN: usize = 64;
 
-/// Room for the operands of a collective.
-#[derive(Default)]
-pub struct Scratch {
-    inputs: Vec<Lanes>,
-    outputs: Vec<Lanes>,
+pub struct Warp<'m> {
+    pub threads: Vec<Thread<'m>>,
+    /// Each lane has a stack of frames here, so lanes that came by the same calls share rows.
+    pub registers: Vec<Lanes>,
+    /// The lanes that have not exited.
+    pub live: u32,
+    /// The groups that wait for their turn within one function, the furthest ahead first.
+    pub parked: Vec<Group>,
+    pub products: PendingProducts,
 }
 
-fn lanes_in<'m>(warp: &[Thread<'m>], holds: impl Fn(&Thread<'m>) -> bool) -> u32 {
-    lanes_where(u32::MAX >> (WARP_SIZE - warp.len()), |lane| holds(&warp[lane]))
-}
-
-/// Gives a warp its turn. Returns whether any lane ran.
-pub fn run<'m>(
-    context: &mut Context<'m>,
-    warp: &mut [Thread<'m>],
-    scratch: &mut Scratch,
-) -> Result<bool> {
-    let mut progressed = false;
-    for round in 1..=ROUNDS_PER_TURN {
-        for thread in warp.iter_mut().filter(|thread| thread.is_ready()) {
-            thread.run(context)?;
-            progressed = true;
+impl<'m> Warp<'m> {
+    pub fn new(
+        context: &mut Context<'m>,
+        positions: impl Iterator<Item = Position>,
+    ) -> Result<Self> {
+        let (initial, limit) = (&context.kernel.initial_registers, context.frame_bytes_per_thread);
+        if size_of_val(&initial[..]) > limit {
+            fail!(ResourceLimit, "a thread's registers take more than {limit} bytes");
         }
-        let mut released = complete_collectives(warp, scratch)?;
-        let any_ready = warp.iter().any(Thread::is_ready);
-        // `activemask` waits for other lanes to catch up, but not for ever: they may be spinning.
-        let gathers = warp.iter().any(|thread| matches!(thread.state, State::AtActiveMask { .. }));
-        if gathers && (!any_ready || round == ROUNDS_PER_TURN) {
-            complete_active_mask(warp);
-            released = true;
-        }
-        progressed |= released;
-        if !released && !gathers {
-            break;
-        }
+        Ok(Self {
+            threads: positions.map(|position| Thread::new(context.kernel, position)).collect(),
+            registers: initial.iter().map(|&value| [value; WARP_SIZE]).collect(),
+            live: 0,
+            parked: Vec::new(),
+            products: PendingProducts::default(),
+        })
     }
-    Ok(progressed)
-}
 
-/// Releases the lanes that are furthest behind, so that they can rejoin the others.
-fn complete_active_mask(warp: &mut [Thread]) {
-    let place = |thread: &Thread| {
-        let calls = thread.callers.iter().chain([&thread.frame]);
-        matches!(thread.state, State::AtActiveMask { .. })
-            .then(|| calls.map(|frame| frame.next).collect::<Vec<_>>())
-    };
-    let earliest = warp.iter().filter_map(place).min();
-    let active = lanes_in(warp, |thread| place(thread) == earliest);
-    for lane in lanes(active) {
-        if let State::AtActiveMask { target } = warp[lane].state {
-            warp[lane].set(target, active.into());
-            warp[lane].state = State::Ready;
-        }
+    /// Starts the kernel afresh. As on a GPU, registers keep what the block before left in them.
+    pub fn start(&mut self, context: &mut Context<'m>, block: [u32; 3]) -> Result<()> {
+        self.live = u32::MAX >> (WARP_SIZE - self.threads.len());
+        self.products = PendingProducts::default();
+        lanes(self.live).try_for_each(|lane| self.lane(lane).start(context, block))
     }
-}
 
-fn complete_collectives(warp: &mut [Thread], scratch: &mut Scratch) -> Result<bool> {
-    let mut unexamined =
-        lanes_in(warp, |thread| matches!(thread.state, State::AtCollective { .. }));
-    let mut completed = false;
-    while let Some(lane) = lanes(unexamined).next() {
-        let State::AtCollective { collective, mask } = warp[lane].state else { break };
-        let meets = |thread: &Thread| match thread.state {
-            State::AtCollective { collective: other, mask: other_mask } if other_mask == mask => {
-                std::ptr::eq(collective, other)
-                    || (collective.mask.is_some() && collective.mnemonic == other.mnemonic)
+    #[inline]
+    pub fn lane(&mut self, index: usize) -> Lane<'_, 'm> {
+        Lane::new(&mut self.threads[index], &mut self.registers, index)
+    }
+
+    /// The first live thread, or any if all have exited.
+    pub fn first_live(&self) -> &Thread<'m> {
+        &self.threads[self.live.trailing_zeros() as usize % WARP_SIZE]
+    }
+
+    #[inline]
+    pub fn lanes_where(&self, holds: impl Fn(&Thread<'m>) -> bool) -> u32 {
+        self.threads.iter().rfold(0, |mask, thread| mask << 1 | u32::from(holds(thread)))
+    }
+
+    /// Gives the warp its turn. Returns whether any lane ran.
+    pub fn run(&mut self, context: &mut Context<'m>) -> Result<bool> {
+        let mut progressed = false;
+        for round in 1..=ROUNDS_PER_TURN {
+            let mut turn = Turn::new(context);
+            while let Some(members) = self.next_to_run(turn.gave_way) {
+                let members = context.scheduler.choose_lanes(members);
+                self.execute(context, members, &mut turn)?;
+                progressed = true;
             }
-            _ => false,
+            let mut released = self.complete_collectives(context)?;
+            // `activemask` waits for other lanes to catch up, but not for ever: they may be spinning.
+            let gathers = self.lanes_where(|t| matches!(t.state, State::AtActiveMask { .. })) != 0;
+            if gathers && (turn.gave_way == 0 || round == ROUNDS_PER_TURN) {
+                self.complete_active_mask();
+                released = true;
+            }
+            progressed |= released;
+            if !released && !gathers {
+                break;
+            }
+        }
+        Ok(progressed)
+    }
+
+    /// The ready lanes that are deepest in calls, and in one function. Others wait for their return.
+    fn next_to_run(&self, resting: u32) -> Option<u32> {
+        let ready = self.lanes_where(Thread::is_ready) & !resting;
+        let frames = lanes(ready).map(|lane| &self.threads[lane].frame);
+        let deepest = frames.max_by_key(|frame| frame.first_register)?;
+        Some(ready & self.lanes_where(|thread| thread.frame.shares_registers_with(deepest)))
+    }
+
+    /// Releases the lanes that are furthest behind, so that they can rejoin the others.
+    fn complete_active_mask(&mut self) {
+        let place = |thread: &Thread| {
+            let calls = thread.callers.iter().chain([&thread.frame]);
+            matches!(thread.state, State::AtActiveMask { .. })
+                .then(|| calls.map(|frame| frame.next).collect::<Vec<_>>())
         };
-        let (arrived, members) = (lanes_in(warp, meets), mask & lanes_in(warp, Thread::is_live));
-        unexamined &= !arrived;
-        if collective.mask.is_none() && members != u32::MAX {
-            let message = format!("`{}` needs all 32 lanes of the warp", collective.mnemonic);
-            return Err(warp[lane].blame(ErrorKind::UndefinedBehavior.error(message)));
-        }
-        if arrived == members {
-            exchange(warp, members, collective, scratch);
-            completed = true;
-        }
-    }
-    Ok(completed)
-}
-
-fn exchange(warp: &mut [Thread], members: u32, leader: &Collective, scratch: &mut Scratch) {
-    let Scratch { inputs, outputs } = scratch;
-    inputs.resize(leader.inputs.len(), [0; WARP_SIZE]);
-    outputs.resize(leader.outputs.len(), [0; WARP_SIZE]);
-    for lane in lanes(members) {
-        if let State::AtCollective { collective, .. } = warp[lane].state {
-            for (values, &slot) in inputs.iter_mut().zip(&collective.inputs) {
-                values[lane] = warp[lane].get(slot);
+        let earliest = self.threads.iter().filter_map(place).min();
+        let active = self.lanes_where(|thread| place(thread) == earliest);
+        for index in lanes(active) {
+            let mut lane = self.lane(index);
+            if let State::AtActiveMask { target } = lane.state {
+                lane.set(target, active.into());
+                lane.state = State::Ready;
             }
         }
-    }
-    (leader.exchange)(members, inputs, outputs);
-    for lane in lanes(members) {
-        if let State::AtCollective { collective, .. } = warp[lane].state {
-            for (values, &slot) in outputs.iter().zip(&collective.outputs) {
-                warp[lane].set(slot, values[lane]);
-            }
-        }
-        warp[lane].state = State::Ready;
     }
 }

@@ -20,10 +20,6 @@ pub const UNINITIALISED: u8 = 0xCD;
 pub const RANK_SHIFT: u32 = 24;
 pub const RANK_FIELD: u64 = 0x1F << RANK_SHIFT;
 
-/// Where the shared memory that is reserved for NVIDIA's software lies. A kernel's access to it is
-/// undefined, so it is empty, and above every object.
-pub const RESERVED_SHARED: u32 = 1 << (RANK_SHIFT - 1);
-
 const FIRST_FUNCTION: u64 = 0x0F00_0000_0000;
 const FUNCTION_SPACING: u64 = 16;
 
@@ -78,7 +74,7 @@ impl Space {
         })
     }
 
-    /// The space's own addresses.
+    /// The space's own addresses, apart from mapped memory of the host.
     #[inline]
     pub fn range(self) -> Range<u64> {
         match self {
@@ -89,6 +85,20 @@ impl Space {
             Self::Const => 0x6000_0000..0x7000_0000,
             Self::Param => 0x7000_0000..0x8000_0000,
         }
+    }
+
+    /// Spaces other than global have 32-bit addresses, to which wider registers are cut.
+    #[inline]
+    pub fn address_mask(self) -> u64 {
+        if matches!(self, Self::Generic | Self::Global) { u64::MAX } else { u32::MAX.into() }
+    }
+
+    /// Whether some of the generic addresses lead into another space than global.
+    pub fn windows_overlap(addresses: Range<u64>) -> bool {
+        Self::WINDOWED.into_iter().any(|space| {
+            let (window, range) = (space.window(), space.range());
+            addresses.start < window + range.end && window + range.start < addresses.end
+        })
     }
 
     /// What `cvta` adds to make an address generic.
@@ -165,13 +175,11 @@ impl fmt::Display for Purpose {
 /// What outlives a launch.
 pub struct DeviceMemory {
     pub global: GlobalMemory,
-    pub constant: Segment,
     pub printed: String,
 }
 
 impl DeviceMemory {
-    pub fn new() -> Self {
-        let constant = Segment::new(Space::Const);
-        Self { global: GlobalMemory::default(), constant, printed: String::new() }
+    pub fn new(limit: u64) -> Self {
+        Self { global: GlobalMemory::new(limit), printed: String::new() }
     }
 }

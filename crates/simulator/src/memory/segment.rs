@@ -70,11 +70,28 @@ impl Segment {
         self.bytes.truncate(size as usize);
     }
 
+    /// The offset of some bytes from the start of the space, if they lie within one object.
+    #[inline]
+    pub fn offset(&self, address: u64, size: usize) -> Option<usize> {
+        let start = u32::try_from(address.checked_sub(self.space.range().start)?).ok()?;
+        let index = self.objects.partition_point(|object| object.start <= start).checked_sub(1)?;
+        (self.objects[index].end.checked_sub(start)? as usize >= size).then_some(start as usize)
+    }
+
     /// The bytes at an address, if they lie within one object.
     #[inline]
     pub fn get(&mut self, address: u64, size: usize) -> Option<&mut [u8]> {
-        let start = u32::try_from(address.checked_sub(self.space.range().start)?).ok()?;
-        let index = self.objects.partition_point(|object| object.start <= start).checked_sub(1)?;
-        self.bytes[..self.objects[index].end as usize].get_mut(start as usize..)?.get_mut(..size)
+        let offset = self.offset(address, size)?;
+        Some(&mut self.bytes[offset..offset + size])
+    }
+
+    /// All bytes, gaps included.
+    pub fn contents(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// The size of all objects.
+    pub fn object_bytes(&self) -> u32 {
+        self.objects.iter().map(|object| object.end - object.start).sum()
     }
 }

@@ -15,6 +15,8 @@ pub struct Builder<'a> {
     pub line: u32,
     /// The registers known to hold a product that may be fused; none when fusing is off.
     pub products: Option<FxHashMap<Slot, Product>>,
+    pub has_non_coherent_loads: bool,
+    pub has_wide_barriers: bool,
     constants: FxHashMap<u64, Slot>,
     specials: FxHashMap<(&'a str, Option<usize>), Slot>,
     shared_variables: FxHashMap<usize, Slot>,
@@ -26,10 +28,16 @@ impl<'a> Builder<'a> {
         let mut initial_registers: Vec<u64> = (0..=CALL_AREA.into()).map(garbage).collect();
         initial_registers[ZERO as usize] = 0;
         Self {
-            function: Function { initial_registers, ..Function::default() },
+            function: Function {
+                initial_registers,
+                instructions_before: vec![0],
+                ..Function::default()
+            },
             scopes,
             line: 0,
             products: fuse.then(FxHashMap::default),
+            has_non_coherent_loads: false,
+            has_wide_barriers: false,
             constants: FxHashMap::default(),
             specials: FxHashMap::default(),
             shared_variables: FxHashMap::default(),
@@ -40,6 +48,12 @@ impl<'a> Builder<'a> {
     pub fn emit(&mut self, op: Op) {
         self.function.ops.push(op);
         self.function.lines.push(self.line);
+    }
+
+    /// Counts the ops since the last call as one instruction.
+    pub fn end_instruction(&mut self) {
+        let counts = &mut self.function.instructions_before;
+        counts.resize(self.function.ops.len() + 1, counts[counts.len() - 1] + 1);
     }
 
     /// Where the next op will stand.
@@ -73,6 +87,7 @@ impl<'a> Builder<'a> {
 
     pub fn special(&mut self, name: &'a str, component: Option<usize>) -> Option<Slot> {
         let special = Special::find(name, component)?;
+        self.function.uses_reserved_shared |= name.starts_with("%reserved_smem");
         Some(*self.specials.entry((name, component)).or_insert_with(|| {
             let slot = new_slot(&mut self.function);
             self.function.specials.push((slot, special));

@@ -3,7 +3,7 @@
 use super::declaration::{Declarator, Specifiers};
 use super::lexer::{Token, Tokens};
 use super::scope::{Scopes, Shape, Symbol};
-use super::{Builder, Parser};
+use super::{Builder, Linkage, Parser};
 use crate::decode;
 use crate::error::{ErrorKind, Result, fail};
 use crate::memory::Space;
@@ -15,8 +15,13 @@ const CALL_AREA_ALIGN: u32 = 32;
 type Formals<'a> = Vec<(Specifiers, Declarator<'a>)>;
 
 impl<'a> Parser<'a> {
-    pub(super) fn function(&mut self, mut scopes: Scopes<'a>) -> Result<Scopes<'a>> {
+    pub(super) fn function(
+        &mut self,
+        mut scopes: Scopes<'a>,
+        linkage: Linkage,
+    ) -> Result<Scopes<'a>> {
         let line = self.tokens.line();
+        self.program.sources.mark(line, (self.texts, 0), 0);
         let is_kernel = self.tokens.eat_dotted() == Some("entry");
         if self.tokens.peek() == Token::Dotted("attribute") {
             self.tokens.advance();
@@ -26,14 +31,13 @@ impl<'a> Parser<'a> {
         let name = self.tokens.name()?;
         let parameters = self.formals()?;
         let directives = self.function_directives()?;
-        let index = self.declare_function(&mut scopes, name)?;
+        let index = self.declare_function(&mut scopes, name, linkage)?;
         if !self.tokens.eat(b'{') {
             self.tokens.eat(b';');
             return Ok(scopes);
         }
-        if !self.module.functions[index].ops.is_empty() {
-            fail!(InvalidPtx, "`{name}` is defined twice");
-        }
+        let prevails =
+            self.prevails(name, linkage, !self.program.functions[index].ops.is_empty())?;
 
         let mut builder = Builder::new(scopes, self.fuse);
         builder.scopes.open()?;
@@ -46,17 +50,31 @@ impl<'a> Parser<'a> {
             return Err(ErrorKind::InvalidPtx.error(message).at_line(unresolved.line));
         }
         let (name, kernel) = (name.to_owned(), is_kernel.then_some(directives));
-        self.module.functions[index] = Function { name, line, kernel, ..builder.function };
+        self.program.has_non_coherent_loads |= builder.has_non_coherent_loads;
+        self.program.has_wide_barriers |= builder.has_wide_barriers;
+        if prevails {
+            self.program.functions[index] = Function { name, line, kernel, ..builder.function };
+        }
         Ok(builder.scopes)
     }
 
-    fn declare_function(&mut self, scopes: &mut Scopes<'a>, name: &'a str) -> Result<usize> {
-        if let Some(&Symbol::Function(index)) = scopes.current.symbols.get(name) {
-            return Ok(index);
-        }
-        let index = self.module.functions.len();
-        self.module.functions.push(Function { name: name.to_owned(), ..Function::default() });
-        scopes.declare(name, Symbol::Function(index))?;
+    fn declare_function(
+        &mut self,
+        scopes: &mut Scopes<'a>,
+        name: &'a str,
+        linkage: Linkage,
+    ) -> Result<usize> {
+        let index = match self.earlier(scopes, name, linkage) {
+            Some(Symbol::Function(index)) => index,
+            Some(_) => fail!(InvalidPtx, "`{name}` is declared twice"),
+            None => {
+                let function = Function { name: name.to_owned(), ..Function::default() };
+                self.program.functions.push(function);
+                self.program.functions.len() - 1
+            }
+        };
+        self.program.has_wide_barriers |= name == "cudaCGSynchronize";
+        self.bind(scopes, name, Symbol::Function(index), linkage);
         Ok(index)
     }
 
@@ -79,11 +97,10 @@ impl<'a> Parser<'a> {
                 "maxntid" => directives.largest_block = Some(extents(tokens)?),
                 "reqnctapercluster" => directives.required_cluster = Some(extents(tokens)?),
                 "maxclusterrank" => directives.largest_cluster = Some(extents(tokens)?[0]),
-                "minnctapersm"
-                | "maxnctapersm"
-                | "maxnreg"
-                | "abi_preserve"
-                | "abi_preserve_control" => _ = extents(tokens)?,
+                "maxnreg" => directives.most_registers = Some(extents(tokens)?[0]),
+                "minnctapersm" | "maxnctapersm" | "abi_preserve" | "abi_preserve_control" => {
+                    _ = extents(tokens)?
+                }
                 "explicitcluster" | "blocksareclusters" | "noreturn" => {
                     directives.needs_cluster |= word == "explicitcluster";
                     directives.blocks_are_clusters |= word == "blocksareclusters";
@@ -107,6 +124,7 @@ impl<'a> Parser<'a> {
             call_area_size = call_area_size.max(builder.scopes.current.call_area_used);
         }
         builder.emit(Op::Return);
+        builder.end_instruction();
         if call_area_size > 0 {
             let layout = Layout { size: Some(call_area_size), align: CALL_AREA_ALIGN };
             builder.function.locals.push(Variable { slot: CALL_AREA, layout, in_register: false });
@@ -126,11 +144,11 @@ impl<'a> Parser<'a> {
                 Ok(())
             }
             Token::Dotted("global" | "const" | "shared") => {
-                self.statics(&mut builder.scopes, false)
+                self.statics(&mut builder.scopes, Linkage::Internal)
             }
             Token::Dotted("extern") => {
                 self.tokens.advance();
-                self.statics(&mut builder.scopes, true)
+                self.statics(&mut builder.scopes, Linkage::External)
             }
             Token::Dotted("reg" | "local" | "param") => {
                 let specifiers = self.tokens.specifiers()?;

@@ -25,6 +25,8 @@ pub enum Operand<'a> {
     Literal(Literal),
     /// `[%rd+4]`
     Address(Option<&'a str>, u64),
+    /// `[map, {%r1, %r2}]`, as an address and what follows it.
+    Indexed(Vec<Operand<'a>>),
     /// `{%r1, %r2}`, or the parenthesised lists of a call.
     List(Vec<Operand<'a>>),
     /// A form that only unsupported instructions use.
@@ -72,8 +74,13 @@ impl<'a> Tokens<'a> {
             Token::Name(_) => Operand::Address(Some(self.name()?), self.offset()?),
             _ => Operand::Address(None, self.integer()?),
         };
-        if self.at(b',') {
-            return self.skip_past(b']').map(|()| Operand::Other);
+        if self.eat(b',') {
+            let part = |tokens: &mut Self| match tokens.eat(b'{') {
+                true => tokens.list_until(b'}', Self::simple_operand).map(Operand::List),
+                false => tokens.simple_operand(),
+            };
+            let rest = self.list_until(b']', part)?;
+            return Ok(Operand::Indexed(std::iter::once(address).chain(rest).collect()));
         }
         self.expect(b']')?;
         Ok(if self.eat_dotted().is_some() { Operand::Other } else { address })

@@ -8,7 +8,8 @@ pub enum Token<'a> {
     /// A directive, modifier or vector component, without its dot.
     Dotted(&'a str),
     Number(&'a str),
-    String,
+    /// Without its quotes.
+    String(&'a str),
     Punctuation(u8),
     End,
 }
@@ -21,7 +22,7 @@ pub struct Tokens<'a> {
 
 impl<'a> Tokens<'a> {
     pub fn new(text: &'a str) -> Result<Self> {
-        let mut rest = text.trim_start_matches('\u{feff}');
+        let mut rest = text;
         let mut tokens = Vec::new();
         let mut line = 1;
         while !rest.is_empty() {
@@ -116,7 +117,7 @@ impl<'a> Tokens<'a> {
         let found = match self.peek() {
             Token::Name(text) | Token::Number(text) => format!("`{text}`"),
             Token::Dotted(text) => format!("`.{text}`"),
-            Token::String => "a string".to_owned(),
+            Token::String(_) => "a string".to_owned(),
             Token::Punctuation(c) => format!("`{}`", char::from(c)),
             Token::End => "the end of the text".to_owned(),
         };
@@ -136,7 +137,10 @@ fn scan(text: &str) -> Result<(Option<Token<'_>>, usize)> {
             Some(length) => (None, length + 4),
             None => fail!(InvalidPtx, "a comment is never closed"),
         },
-        [b'"', ..] => (Some(Token::String), string_length(bytes)?),
+        [b'"', ..] => {
+            let length = string_length(bytes)?;
+            (Some(Token::String(&text[1..length - 1])), length)
+        }
         [b'0'..=b'9', ..] => {
             let length = number_length(bytes);
             (Some(Token::Number(&text[..length])), length)

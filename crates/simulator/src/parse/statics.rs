@@ -1,32 +1,54 @@
 //! Variables that outlive a call: global, constant and shared.
 
-use super::Parser;
 use super::constant::Literal;
 use super::declaration::{Declarator, Specifiers};
 use super::lexer::{Token, Tokens};
 use super::scope::{Scopes, Symbol};
+use super::{Linkage, Parser};
 use crate::error::{Result, fail};
 use crate::memory::{Space, function_address};
 use crate::program::Layout;
 use crate::types::Type;
 
 impl<'a> Parser<'a> {
-    pub(super) fn statics(&mut self, scopes: &mut Scopes<'a>, external: bool) -> Result<()> {
+    pub(super) fn statics(&mut self, scopes: &mut Scopes<'a>, linkage: Linkage) -> Result<()> {
         let specifiers = self.tokens.specifiers()?;
         loop {
             let variable = self.tokens.declarator(specifiers)?;
             if let Some(space @ (Space::Global | Space::Const)) = specifiers.space {
-                self.static_variable(scopes, space, specifiers, &variable, external)?;
+                self.static_variable(scopes, space, specifiers, &variable, linkage)?;
             } else {
-                let size = variable.layout.size.filter(|_| !external);
-                let index = self.module.shared_variables.len();
-                self.module.shared_variables.push(Layout { size, ..variable.layout });
-                scopes.declare(variable.name, Symbol::Shared(index))?;
+                self.shared_variable(scopes, &variable, linkage)?;
             }
             if !self.tokens.eat(b',') {
                 return self.tokens.expect(b';');
             }
         }
+    }
+
+    fn shared_variable(
+        &mut self,
+        scopes: &mut Scopes<'a>,
+        variable: &Declarator<'a>,
+        linkage: Linkage,
+    ) -> Result<()> {
+        let (name, external) = (variable.name, linkage == Linkage::External);
+        let index = match self.earlier(scopes, name, linkage) {
+            Some(Symbol::Shared(index)) => index,
+            Some(_) => fail!(InvalidPtx, "`{name}` is declared twice"),
+            None => {
+                self.program.shared_variables.push(Layout { size: None, ..variable.layout });
+                self.program.shared_variables.len() - 1
+            }
+        };
+        let Layout { size, align } = self.program.shared_variables[index];
+        let defines = !external && self.prevails(name, linkage, size.is_some())?;
+        self.program.shared_variables[index] = Layout {
+            size: if defines { variable.layout.size } else { size },
+            align: align.max(variable.layout.align),
+        };
+        self.bind(scopes, name, Symbol::Shared(index), linkage);
+        Ok(())
     }
 
     fn static_variable(
@@ -35,29 +57,32 @@ impl<'a> Parser<'a> {
         space: Space,
         specifiers: Specifiers,
         variable: &Declarator<'a>,
-        external: bool,
+        linkage: Linkage,
     ) -> Result<()> {
         let (name, Layout { size, align }) = (variable.name, variable.layout);
-        let declared_at = match scopes.current.symbols.get(name) {
-            Some(Symbol::Static { .. }) if external => return Ok(()),
-            Some(&Symbol::Static { space: earlier, address, defined: false })
-                if earlier == space =>
-            {
-                Some(address)
+        let (declared_at, is_defined) = match self.earlier(scopes, name, linkage) {
+            Some(Symbol::Static { space: earlier, address, defined }) if earlier == space => {
+                (Some(address), defined)
             }
             Some(_) => fail!(InvalidPtx, "`{name}` is declared twice"),
-            None => None,
+            None => (None, false),
         };
+        let defines = linkage != Linkage::External && self.prevails(name, linkage, is_defined)?;
         let address = match declared_at {
             Some(address) => address,
-            None if space == Space::Global => self.memory.global.allocate(Vec::new(), align)?,
-            None => self.memory.constant.next_address(align),
+            None if space == Space::Global => {
+                let address = self.memory.allocate(0, 0, align)?;
+                self.program.allocations.push(address);
+                address
+            }
+            None => self.program.constants.next_address(align),
         };
-        scopes.current.symbols.insert(name, Symbol::Static { space, address, defined: !external });
+        let defined = is_defined || defines;
+        self.bind(scopes, name, Symbol::Static { space, address, defined }, linkage);
 
         let element_bytes = specifiers.element.bytes();
         let (elements, size) = if self.tokens.eat(b'=') {
-            let escaped = &mut self.module.escaped_functions;
+            let escaped = &mut self.program.escaped_functions;
             self.tokens.initialiser(variable, element_bytes, |tokens| {
                 initial_value(tokens, scopes, escaped, specifiers.element)
             })?
@@ -65,10 +90,15 @@ impl<'a> Parser<'a> {
             (Vec::new(), size.unwrap_or(0))
         };
         if space == Space::Const && declared_at.is_none() {
-            self.memory.constant.push(size.into(), align)?;
+            self.program.constants.push(size.into(), align)?;
         }
-        if external {
+        if !defines {
             return Ok(());
+        }
+        if space == Space::Const {
+            self.constants.push((name, address, size));
+        } else {
+            self.program.variables.insert(name.to_owned(), address..address + u64::from(size));
         }
         let bytes = self.define(space, address, size)?;
         for (offset, value) in elements {
@@ -81,9 +111,9 @@ impl<'a> Parser<'a> {
     /// The zeroed storage of a variable.
     fn define(&mut self, space: Space, address: u64, size: u32) -> Result<&mut [u8]> {
         if space == Space::Global {
-            return self.memory.global.define(address, size);
+            return self.memory.define(address, size);
         }
-        let Some(bytes) = self.memory.constant.get(address, size as usize) else {
+        let Some(bytes) = self.program.constants.get(address, size as usize) else {
             fail!(Unsupported, "a constant variable is larger than its `.extern` declaration");
         };
         bytes.fill(0);

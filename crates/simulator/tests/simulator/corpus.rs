@@ -1,10 +1,10 @@
 //! What the simulator's trust rests on: llc's PTX must give each case's expected results.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use ptxc_simulator::{Case, Options, Simulator};
+use ptxc_simulator::{Case, Error, ErrorKind, Options, Report, Schedule, Simulator};
 use ptxc_test_support::{files_below, shared};
 
 fn llc(ir: &Path, case: &Case) -> String {
@@ -20,30 +20,64 @@ fn llc(ir: &Path, case: &Case) -> String {
     String::from_utf8(output.stdout).unwrap()
 }
 
+/// Each runnable case, with llc's PTX.
+fn cases(frontends: &[&str]) -> Vec<(PathBuf, Case, String)> {
+    let files =
+        frontends.iter().flat_map(|name| files_below(&shared().join("corpus").join(name), "ll"));
+    let cases = files.filter(|path| path.ends_with("opt.ll")).filter_map(|ir| {
+        let case = Some(Case::load(ir.parent()?).unwrap()).filter(Case::is_runnable)?;
+        let ptx = llc(&ir, &case);
+        Some((ir, case, ptx))
+    });
+    cases.collect()
+}
+
+fn run(case: &Case, ptx: &str, options: &Options) -> Result<Report, Error> {
+    case.run(&mut Simulator::with_options(ptx, options)?)
+}
+
 #[test]
 #[ignore = "needs the shared corpus and LLVM 22"]
 fn with_corpus_llvm_ptx_gives_the_expected_results() {
-    let (mut cases, mut failures) = (0, Vec::new());
     // LLVM 22 cannot read `triton-next`, and `reports` holds what it is known to get wrong.
-    let frontends = ["clang", "numba", "rustc", "triton", "xla"];
-    let files =
-        frontends.iter().flat_map(|name| files_below(&shared().join("corpus").join(name), "ll"));
-    for ir in files.filter(|path| path.ends_with("opt.ll")) {
-        let case = Case::load(ir.parent().unwrap()).unwrap();
-        if !case.is_runnable() {
-            continue;
-        }
-        cases += 1;
-        let ptx = llc(&ir, &case);
-        for fuse in [false, true] {
-            let simulator = Simulator::with_options(&ptx, &Options::default().with_fusing(fuse));
-            match simulator.and_then(|mut simulator| case.run(&mut simulator)) {
+    let cases = cases(&["clang", "numba", "rustc", "triton", "xla"]);
+    let settings = [
+        Options::default().with_fusing(true),
+        Options::default().with_race_detection(true),
+        Options::default().with_schedule(Schedule::Seeded(1)),
+    ];
+    let mut failures = Vec::new();
+    for (ir, case, ptx) in &cases {
+        for options in &settings {
+            match run(case, ptx, options) {
                 Ok(report) if report.passed() => {}
-                Ok(report) => failures.push(format!("{}, fusing {fuse}: {report}", ir.display())),
-                Err(error) => failures.push(format!("{}, fusing {fuse}: {error}", ir.display())),
+                Ok(report) => failures.push(format!("{}, {options:?}: {report}", ir.display())),
+                Err(error) => failures.push(format!("{}, {options:?}: {error}", ir.display())),
             }
         }
     }
-    println!("{cases} cases");
-    assert!(cases > 0 && failures.is_empty(), "{}", failures.join("\n"));
+    println!("{} cases", cases.len());
+    assert!(!cases.is_empty() && failures.is_empty(), "{}", failures.join("\n"));
+}
+
+/// Not every barrier is needed on every input, so the first few are each taken out in turn.
+#[test]
+#[ignore = "needs the shared corpus and LLVM 22"]
+fn with_corpus_a_missing_barrier_is_a_race() {
+    let options = Options::default().with_race_detection(true);
+    let (mut reported, mut unnoticed) = (0, Vec::new());
+    for (ir, case, ptx) in cases(&["clang", "numba", "rustc", "triton", "xla"]) {
+        let barriers: Vec<usize> =
+            ptx.match_indices("bar.sync").map(|(at, _)| at).take(4).collect();
+        let mut outcomes = barriers
+            .iter()
+            .map(|&at| run(&case, &format!("{}//{}", &ptx[..at], &ptx[at..]), &options));
+        if outcomes.any(|outcome| outcome.is_err_and(|error| error.kind() == ErrorKind::DataRace)) {
+            reported += 1;
+        } else if !barriers.is_empty() {
+            unnoticed.push(ir);
+        }
+    }
+    println!("a race is reported in {reported} cases, and in none of {unnoticed:#?}");
+    assert!(reported >= 10 && unnoticed.len() * 4 < reported);
 }

@@ -45,7 +45,7 @@ fn bad_addresses() {
             ("st.b8 [%out+-1], 0;", "offset -1"),
             ("ld.global.b32 %r0, [odd+4];", "4-byte global load"),
             ("ld.shared.b32 %r0, [shared+8];", "shared load"),
-            ("mov.b32 %r1, %reserved_smem_offset_1; ld.shared.b32 %r0, [%r1];", "shared load"),
+            ("mov.b32 %r1, %reserved_smem_offset_1; ld.shared.b32 %r0, [%r1+512];", "shared load"),
             ("ld.param.b32 %r0, [out+8];", "parameter load"),
             (".param .b32 a; .param .b32 b; st.param.b32 [a+4], 0;", "of `a`"),
             ("call (%d1), dangling; ld.local.b32 %r0, [%d1];", "local load"),
@@ -164,11 +164,11 @@ fn undefined_behaviour() {
 #[test]
 fn instructions_are_refused_only_when_executed() {
     let unsupported = [
-        ("wgmma.fence.sync.aligned;", "`wgmma.fence.sync.aligned`"),
+        ("tcgen05.fence::before_thread_sync;", "`tcgen05.fence::before_thread_sync`"),
         ("tex.1d.v4.s32.s32 {%r0, %r1, %r2, %r3}, [%d1, {%r4}];", "`tex.1d.v4.s32.s32`"),
-        ("cp.async.bulk.commit_group;", "`cp.async.bulk.commit_group`"),
+        ("wgmma.mma_async.sp.sync.aligned.m64n8k32.f32.f16.f16 %r0;", "`wgmma.mma_async.sp."),
         ("add.novel.s32 %r0, 1, 2;", "`add.novel.s32`"),
-        ("mov.u32 %r0, %envreg1;", "`%envreg1`"),
+        ("mov.u32 %r0, %envreg3;", "`%envreg3`"),
     ];
     all_fault(ErrorKind::Unsupported, &unsupported);
     all_fault(

@@ -1,12 +1,15 @@
 //! Wraps a few instructions in a kernel.
 
-use ptxc_simulator::{Error, Launch, Options, Simulator};
+use ptxc_simulator::{Error, Launch, Options, Schedule, Simulator};
 
 pub const HEADER: &str = ".version 8.8\n.target sm_100a\n.address_size 64\n";
+pub const SCHEDULES: [Schedule; 3] =
+    [Schedule::Lockstep, Schedule::Independent, Schedule::Seeded(1)];
 
 /// A kernel `k` with the registers `%p`, `%b`, `%h`, `%r`, `%d` and `%q` (1 to 128 bits). `%t` is
 /// the thread's index in the grid, and `%out` points to a word for each thread, which ends up
 /// holding the thread's `%d0`.
+#[derive(Clone)]
 pub struct Kernel {
     pub ptx: String,
     launch: Launch,
@@ -47,8 +50,16 @@ impl Kernel {
         self.launched(|launch| launch.with_block([count, 1, 1]))
     }
 
+    pub fn configured(self, change: impl FnOnce(Options) -> Options) -> Self {
+        Self { options: change(self.options), ..self }
+    }
+
     pub fn fused(self) -> Self {
-        Self { options: self.options.with_fusing(true), ..self }
+        self.configured(|options| options.with_fusing(true))
+    }
+
+    pub fn watched(self) -> Self {
+        self.configured(|options| options.with_race_detection(true))
     }
 
     /// Returns each thread's `%d0`, and what was printed.
@@ -64,11 +75,15 @@ impl Kernel {
         self.try_run().unwrap_or_else(|error| panic!("{error}")).0
     }
 
-    /// Checks each thread's `%d0` against a function of its index.
+    /// Checks each thread's `%d0` against a function of its index, under each kind of schedule.
     #[track_caller]
     pub fn expect(&self, expected: impl Fn(u64) -> u64) {
-        let results = self.run();
-        assert_eq!(results, (0..results.len() as u64).map(expected).collect::<Vec<_>>());
+        for schedule in SCHEDULES {
+            let options = self.options.clone().with_schedule(schedule);
+            let results = Self { options, ..self.clone() }.run();
+            let expected: Vec<u64> = (0..results.len() as u64).map(&expected).collect();
+            assert_eq!(results, expected, "{schedule:?}");
+        }
     }
 }
 

@@ -60,6 +60,8 @@ fn damaged_kernels_never_panic() {
         include_str!("matrix.rs"),
         include_str!("calls.rs"),
         include_str!("faults.rs"),
+        include_str!("hopper.rs"),
+        include_str!("races.rs"),
     ];
     let strings = sources.iter().flat_map(|source| source.split('"').skip(1).step_by(2));
     let snippets: Vec<Vec<&str>> = strings.filter(|text| text.contains('%')).map(words).collect();
@@ -78,6 +80,9 @@ fn damaged_kernels_never_panic() {
         let mut kernel = Kernel::with_declarations(FACTORIAL, &(body.concat() + ";")).threads(32);
         if random.below(2) == 0 {
             kernel = kernel.fused();
+        }
+        if random.below(4) == 0 {
+            kernel = kernel.watched();
         }
         let outcome = std::panic::catch_unwind(|| kernel.try_run().is_ok());
         finished += usize::from(outcome.unwrap_or_else(|_| panic!("{}", kernel.ptx)));

@@ -1,15 +1,12 @@
 //! Matrix instructions: `ldmatrix`, `stmatrix`, `movmatrix`, `mma` and `wmma`.
 
-mod fragment;
-
-use fragment::{Fragment, Matrix, MultiplyAdd, Shape};
-
 use super::Decoder;
 use super::operands::{Role, Width};
 use crate::error::{ErrorKind, Result};
 use crate::float::{Format, Rounding};
+use crate::fragment::{Fragment, Matrix, MultiplyAdd, Shape};
 use crate::memory::Purpose;
-use crate::program::{Address, Lanes, Op, Slot, WARP_SIZE};
+use crate::program::{Action, Address, Lanes, Op, Ordering, Slot, WARP_SIZE};
 use crate::types::{Class, Type};
 
 /// The rows and columns of the matrices that `ldmatrix` moves.
@@ -19,13 +16,13 @@ const ROW_REGISTERS: usize = 4;
 const HALF: Type = Type::scalar(Class::Float(Format::F16), 16);
 
 impl Decoder<'_, '_> {
-    fn require_whole_warp(&mut self) -> Result<()> {
+    pub(super) fn require_whole_warp(&mut self) -> Result<()> {
         self.flag("aligned");
         self.required_flag("sync")
     }
 
-    fn emit_warp_meeting(&mut self) {
-        self.emit_collective(None, &[], &[], |_, _, _| {});
+    pub(super) fn emit_warp_meeting(&mut self) {
+        self.emit_action(None, &[], &[], Action::Meet);
     }
 
     /// Each of the first lanes accesses one row, and the warp exchanges rows for fragments.
@@ -46,19 +43,21 @@ impl Decoder<'_, '_> {
             let address = self.address(space, 16)?;
             self.emit_warp_meeting();
             self.guarded(has_row, true, |this| {
-                this.emit_load(address, Type::B32, Purpose::SharedOnly, &row)
+                this.emit_load(address, Type::B32, Purpose::SharedOnly, Ordering::WEAK, &row)
             });
             self.emit_collective(None, &row, &fragments, move |_, rows, fragments| {
                 rows_to_fragments(rows, fragments, transposed)
             });
+            self.emit_warp_meeting();
         } else {
             let address = self.address(space, 16)?;
             let fragments = self.vector(Role::Source, Type::B32, tiles, Width::Exact)?;
+            self.emit_warp_meeting();
             self.emit_collective(None, &fragments, &row, move |_, fragments, rows| {
                 fragments_to_rows(fragments, rows, transposed)
             });
             self.guarded(has_row, true, |this| {
-                this.emit_store(address, Type::B32, Purpose::SharedOnly, &row)
+                this.emit_store(address, Type::B32, Purpose::SharedOnly, Ordering::WEAK, &row)
             });
             self.emit_warp_meeting();
         }
@@ -77,17 +76,22 @@ impl Decoder<'_, '_> {
         Ok(())
     }
 
-    fn shape(&mut self) -> Result<Shape> {
+    pub(super) fn shape(&mut self) -> Result<Shape> {
         self.take(Shape::parse).ok_or_else(|| self.unsupported())
     }
 
-    fn fragment(&self, matrix: Matrix, shape: Shape, element: Type) -> Result<Fragment> {
+    pub(super) fn fragment(&self, matrix: Matrix, shape: Shape, element: Type) -> Result<Fragment> {
+        self.require(self.instruction.opcode == "wgmma" || shape.suits_a_warp())?;
         self.require((4..=64).contains(&element.bits()) && !element.is_packed())?;
         Fragment::new(matrix, shape, element, self.instruction.opcode == "wmma")
             .ok_or_else(|| self.unsupported())
     }
 
-    fn fragment_registers(&mut self, role: Role, fragment: Fragment) -> Result<Vec<Slot>> {
+    pub(super) fn fragment_registers(
+        &mut self,
+        role: Role,
+        fragment: Fragment,
+    ) -> Result<Vec<Slot>> {
         self.vector(role, fragment.register_type(), fragment.registers(), Width::Exact)
     }
 
@@ -184,9 +188,9 @@ impl Decoder<'_, '_> {
                     },
                 );
                 if loads {
-                    self.emit_load(address, element, Purpose::Read, &[part]);
+                    self.emit_load(address, element, Purpose::Read, Ordering::WEAK, &[part]);
                 } else {
-                    self.emit_store(address, element, Purpose::Write, &[part]);
+                    self.emit_store(address, element, Purpose::Write, Ordering::WEAK, &[part]);
                 }
             }
             if loads {

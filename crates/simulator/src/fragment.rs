@@ -24,8 +24,13 @@ impl Shape {
     pub fn parse(word: &str) -> Option<Self> {
         let (m, rest) = word.strip_prefix('m')?.split_once('n')?;
         let (n, k) = rest.split_once('k')?;
-        let size = |text: &str| text.parse().ok().filter(|size| [4, 8, 16, 32, 64].contains(size));
+        let size = |text: &str| text.parse().ok().filter(|size| (4..=256).contains(size));
         Some(Self { m: size(m)?, n: size(n)?, k: size(k)? })
+    }
+
+    /// Whether one warp's instructions have shapes like it.
+    pub fn suits_a_warp(self) -> bool {
+        [self.m, self.n, self.k].iter().all(|size| size.is_power_of_two() && *size <= 64)
     }
 }
 
@@ -81,7 +86,10 @@ impl Fragment {
         match self.matrix {
             Matrix::A => (group + 8 * (register % row_blocks), along_k(register / row_blocks)),
             Matrix::B => (along_k(register), group),
-            Matrix::Accumulator => (group + 8 * (index / 2), 2 * member + index % 2),
+            Matrix::Accumulator => {
+                let (pair, column) = (index / 2, 2 * member + index % 2);
+                (group + 8 * (pair % row_blocks), 8 * (pair / row_blocks) + column)
+            }
         }
     }
 
@@ -90,21 +98,37 @@ impl Fragment {
         let packed = self.per_register();
         for index in 0..self.length {
             let shift = index % packed * self.element.bits() as usize;
-            for lane in 0..WARP_SIZE {
+            let flat = |lane| {
                 let (row, column) = self.position(lane, index);
-                visit(index / packed, lane, shift, row * self.columns + column);
+                row * self.columns + column
+            };
+            let register = index / packed;
+            if self.opaque {
+                (0..WARP_SIZE).for_each(|lane| visit(register, lane, shift, flat(lane)));
+                continue;
+            }
+            // The position is linear in the lane's group of four, and in its place in the group.
+            let (first, per_member, per_group) = (flat(0), flat(1) - flat(0), flat(4) - flat(0));
+            for lane in 0..WARP_SIZE {
+                visit(register, lane, shift, first + lane / 4 * per_group + lane % 4 * per_member);
             }
         }
     }
 
-    fn gather(self, registers: &[Lanes]) -> Vec<f64> {
+    /// The number in the low bits.
+    #[inline]
+    pub fn value(self, bits: u64) -> f64 {
+        match self.element.format() {
+            Some(format) => format.decode(bits),
+            None => f64::from(self.element.integer(bits) as i32),
+        }
+    }
+
+    /// Returns the matrix, row by row.
+    pub fn gather(self, registers: &[Lanes]) -> Vec<f64> {
         let mut matrix = vec![0.0; self.rows * self.columns];
         self.for_each_element(|register, lane, shift, index| {
-            let bits = registers[register][lane] >> shift;
-            matrix[index] = match self.element.format() {
-                Some(format) => format.decode(bits),
-                None => f64::from(self.element.integer(bits) as i32),
-            };
+            matrix[index] = self.value(registers[register][lane] >> shift);
         });
         matrix
     }
@@ -132,7 +156,10 @@ impl MultiplyAdd {
     pub fn run(self, inputs: &[Lanes], outputs: &mut [Lanes]) {
         let (a, rest) = inputs.split_at(self.a.registers());
         let (b, c) = rest.split_at(self.b.registers());
-        let (a, b, mut sums) = (self.a.gather(a), self.b.gather(b), self.c.gather(c));
+        self.accumulate(&self.a.gather(a), &self.b.gather(b), self.c.gather(c), outputs);
+    }
+
+    pub fn accumulate(self, a: &[f64], b: &[f64], mut sums: Vec<f64>, outputs: &mut [Lanes]) {
         let is_double = self.d.element.bits() == 64;
         let fused =
             |a, b, c| f64::from_bits(Format::F64.fused_multiply_add(a, b, c, self.rounding));
