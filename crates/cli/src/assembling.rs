@@ -53,7 +53,7 @@ impl Arguments {
             _ = writeln!(errors, "ptxas: {diagnostic}");
         }
         if self.report {
-            crate::report::print(errors, compiled, &assembled)?;
+            crate::report::print(errors, compiled, &assembled, options.relocatable)?;
         }
         Ok(wants_cubin.then_some(assembled.cubin))
     }

@@ -1,5 +1,7 @@
 //! The main job: IR files in, PTX out.
 
+mod output;
+
 use std::fs;
 use std::io::{self, Read, Write};
 use std::num::NonZeroUsize;
@@ -7,7 +9,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::{Args, Parser, ValueEnum};
-use ptxc::{Diagnostic, Input, OptLevel, Options, PtxVersion, Severity, Sm, Target, Threads};
+use ptxc::{
+    Atomics, Diagnostic, Input, KernelMetadata, OptLevel, Options, PtxVersion, Severity, Sm,
+    Target, Threads,
+};
 
 /// The target for a caller of llc that names none, unless the module does.
 const LLCS_DEFAULT_TARGET: Sm = Sm::new(75);
@@ -30,9 +35,14 @@ pub struct Arguments {
     /// The optimisation level, for ptxas too [default: 3]
     #[arg(short = 'O', value_name = "LEVEL", value_parser = clap::value_parser!(u8).range(0..=3))]
     opt_level: Option<u8>,
-    /// Drop the ordering and scope of atomicrmw, as llc 22 and libNVVM do
-    #[arg(long)]
-    relaxed_atomics: bool,
+    /// Drop the ordering and scope of atomicrmw, as llc 22 does [default: false, and with llc's
+    /// spellings plain]
+    #[arg(long, value_name = "WHICH", value_enum, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    relaxed_atomics: Option<Relaxed>,
+    /// Launch bounds, such as 'reqntid=128 maxnreg=64', for kernels that state none; or with
+    /// 'KERNEL:' in front, over that kernel's own (repeatable)
+    #[arg(long, value_name = "[KERNEL:]BOUNDS", value_parser = parse_bounds)]
+    launch_bounds: Vec<(Option<String>, KernelMetadata)>,
     /// What to write
     #[arg(long, value_enum, default_value_t = Emit::Ptx)]
     emit: Emit,
@@ -72,7 +82,29 @@ enum Emit {
     Cubin,
 }
 
+#[derive(Clone, Copy, ValueEnum)]
+enum Relaxed {
+    /// Of every update that is one instruction
+    True,
+    /// Only of those that look like CUDA's atomicAdd: seq_cst or monotonic, without a scope
+    Plain,
+    /// Of none
+    False,
+}
+
+fn parse_bounds(text: &str) -> Result<(Option<String>, KernelMetadata)> {
+    let (kernel, bounds) =
+        text.rsplit_once(':').map_or((None, text), |(name, rest)| (Some(name), rest));
+    Ok((kernel.map(str::to_owned), bounds.parse()?))
+}
+
 pub fn run(arguments: &Arguments) -> Result<()> {
+    let output = arguments.output.as_deref().filter(|&path| !is_standard_stream(path));
+    let mut read = arguments.inputs.iter().chain(arguments.linking.libdevice());
+    if let Some(input) = read.find(|input| output.is_some_and(|to| output::is_same_file(to, input)))
+    {
+        crate::wrong_usage(format!("-o would overwrite the input {}", input.display()));
+    }
     let standard_input = [PathBuf::from("-")];
     let files =
         read_all(if arguments.inputs.is_empty() { &standard_input } else { &arguments.inputs })?;
@@ -121,11 +153,20 @@ impl Arguments {
         }
         let levels = [OptLevel::O0, OptLevel::O1, OptLevel::O2, OptLevel::O3];
         let options = self.floating_point.apply(self.linking.apply(Options::new(sm)));
+        let options =
+            self.launch_bounds.iter().cloned().fold(options, |options, entry| match entry {
+                (Some(kernel), bounds) => options.with_launch_bounds(kernel, bounds),
+                (None, bounds) => options.with_default_launch_bounds(bounds),
+            });
         options
             .with_target_from_module(self.target.is_none())
             .with_ptx_version(self.ptx_version)
             .with_opt_level(levels[usize::from(self.opt_level.unwrap_or(3))])
-            .with_relaxed_atomics(self.relaxed_atomics || self.like_llc)
+            .with_atomics(match self.relaxed_atomics.or(self.like_llc.then_some(Relaxed::Plain)) {
+                Some(Relaxed::True) => Atomics::RelaxAll,
+                Some(Relaxed::Plain) => Atomics::RelaxPlain,
+                Some(Relaxed::False) | None => Atomics::Ordered,
+            })
             .with_remarks(self.remarks)
             .with_passes(self.passes.clone())
             .with_stop_after(self.stop_after.clone())
@@ -146,9 +187,8 @@ impl Arguments {
     /// Nothing touches the output before this, so a failed run leaves it as it was.
     fn write(&self, result: &[u8]) -> Result<()> {
         match self.output.as_deref().filter(|&path| !is_standard_stream(path)) {
-            Some(path) => {
-                fs::write(path, result).with_context(|| format!("cannot write {}", path.display()))
-            }
+            Some(path) => output::replace(path, result)
+                .with_context(|| format!("cannot write {}", path.display())),
             None => Ok(io::stdout().write_all(result)?),
         }
     }

@@ -13,10 +13,10 @@ pub struct Arguments {
     /// Flush float denormals to zero [default: as each function's attributes say]
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     ftz: Option<bool>,
-    /// The precision of float division
-    #[arg(long, value_name = "MODE", value_enum, default_value_t = Division::Exact)]
-    division: Division,
-    /// The precision of float square roots [default: as in LLVM, exact except in libdevice]
+    /// The precision of float division [default: exact, unless an instruction's flags allow less]
+    #[arg(long, value_name = "MODE", value_enum)]
+    division: Option<Division>,
+    /// The precision of float square roots [default: as for division, but approx in libdevice]
     #[arg(long, value_name = "MODE", value_enum)]
     sqrt: Option<SquareRoot>,
     /// Have __nvvm_reflect answer N for NAME (repeatable)
@@ -40,6 +40,8 @@ enum Contract {
 enum Division {
     /// Correctly rounded
     Exact,
+    /// As exact, and denormals are never flushed
+    ExactWithDenormals,
     /// Within 2 units in the last place
     Full,
     /// As full, but only for divisors from 2^-126 to 2^126
@@ -70,11 +72,12 @@ impl Arguments {
                 Contract::Fast => FpContract::Fast,
                 Contract::FastHonorPragmas => FpContract::FastHonorPragmas,
             })
-            .with_division(match self.division {
+            .with_division(self.division.map(|division| match division {
                 Division::Exact => ptxc::Division::Exact,
+                Division::ExactWithDenormals => ptxc::Division::ExactWithDenormals,
                 Division::Full => ptxc::Division::Full,
                 Division::Approx => ptxc::Division::Approximate,
-            })
+            }))
             .with_square_root(self.sqrt.map(|root| match root {
                 SquareRoot::Exact => ptxc::SquareRoot::Exact,
                 SquareRoot::Approx => ptxc::SquareRoot::Approximate,

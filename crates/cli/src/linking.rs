@@ -18,6 +18,10 @@ pub struct Arguments {
 }
 
 impl Arguments {
+    pub fn libdevice(&self) -> Option<&PathBuf> {
+        self.libdevice.as_ref()
+    }
+
     pub fn apply(&self, mut options: Options) -> Options {
         if let Some(path) = &self.libdevice {
             options = options.with_libdevice_path(path);

@@ -3,6 +3,8 @@
 use std::ffi::OsString;
 use std::path::Path;
 
+use clap::CommandFactory;
+
 /// The hidden flag that says llc's spellings were used.
 const LIKE_LLC: &str = "--like-llc";
 
@@ -26,11 +28,27 @@ pub fn translate(arguments: impl Iterator<Item = OsString>) -> Result<Vec<OsStri
                 words.extend(flags.into_iter().map(OsString::from));
                 like_llc = true;
             }
+            None if is_long_with_one_dash(name) && !is_subcommand(words.get(1)) => {
+                return Err(format!("unexpected argument '-{name}' found"));
+            }
             None => words.push(argument),
         }
     }
     words.extend(like_llc.then(|| LIKE_LLC.into()));
     Ok(words.into_iter().chain(arguments).collect())
+}
+
+/// Whether clap would take a long flag for short ones. `name` has lost one dash.
+fn is_long_with_one_dash(name: &str) -> bool {
+    match name.as_bytes() {
+        [b'o', ..] => name.contains('-') && !name.contains(['.', '/', '\\']),
+        [first, second, ..] => first.is_ascii_alphabetic() && second.is_ascii_alphabetic(),
+        _ => false,
+    }
+}
+
+fn is_subcommand(word: Option<&OsString>) -> bool {
+    word.is_some_and(|word| crate::CommandLine::command().find_subcommand(word).is_some())
 }
 
 /// Our flags for one of llc's, whose `name` has lost one dash; `None` if it is not llc's.
@@ -66,7 +84,7 @@ fn ours(
             .map(attribute)
             .collect::<Result<_, _>>()?,
         "march" | "mtriple" => match value()? {
-            target if target.starts_with("nvptx") => Vec::new(),
+            target if target.split('-').next() == Some("nvptx64") => Vec::new(),
             target => return Err(format!("ptxc compiles for nvptx64, not for {target:?}")),
         },
         "filetype" => choice(&value()?, "emit", &[("asm", "ptx")])?,
@@ -76,7 +94,7 @@ fn ours(
         "nvptx-prec-divf32" => choice(
             &value()?,
             "division",
-            &[("0", "approx"), ("1", "full"), ("2", "exact"), ("3", "exact")],
+            &[("0", "approx"), ("1", "full"), ("2", "exact"), ("3", "exact-with-denormals")],
         )?,
         "nvptx-fma-level" => {
             choice(&value()?, "fp-contract", &[("0", "off"), ("1", "fast"), ("2", "fast")])?
@@ -84,6 +102,12 @@ fn ours(
         "nvptx-prec-sqrtf32" => {
             vec![format!("--sqrt={}", if switch()? { "exact" } else { "approx" })]
         }
+        // llc gives these modes only to functions that state none, and PTX has only the first.
+        "denormal-fp-math" | "denormal-fp-math-f32" => match value()?.as_str() {
+            "preserve-sign" => vec!["--ftz=true".to_owned()],
+            "ieee" | "positive-zero" | "dynamic" => Vec::new(),
+            other => return Err(format!("-{bare} does not take {other:?}")),
+        },
         "nvptx-f32ftz" => vec![format!("--ftz={}", switch()?)],
         // The frontends that pass this say the same in their data layout, which we follow.
         "nvptx-short-ptr" => switch().map(|_| Vec::new())?,

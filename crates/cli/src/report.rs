@@ -9,7 +9,12 @@ use ptxc_toolchain::{Assembled, BlockDemand, KernelResources, Occupancy};
 /// The block size that occupancy is shown for when a kernel states none.
 const USUAL_THREADS: u32 = 256;
 
-pub fn print(out: &mut impl Write, compiled: &Compiled, assembled: &Assembled) -> io::Result<()> {
+pub fn print(
+    out: &mut impl Write,
+    compiled: &Compiled,
+    assembled: &Assembled,
+    is_relocatable: bool,
+) -> io::Result<()> {
     for kernel in compiled.kernels() {
         writeln!(out, "{} on {}", kernel.name(), compiled.target().sm())?;
         let resources = assembled.kernels.iter().find(|each| each.name == kernel.name());
@@ -34,9 +39,19 @@ pub fn print(out: &mut impl Write, compiled: &Compiled, assembled: &Assembled) -
                 shared_bytes,
                 ..
             } = resources;
+            let beyond = match (kernel.has_bounded_stack(), is_relocatable) {
+                (false, _) => {
+                    ", and unbounded beyond that: recursion, or an `alloca` of a run-time size"
+                }
+                (true, true) => ", and what its callees add when it is linked",
+                (true, false) => "",
+            };
+            rows.push(("registers", registers.to_string()));
+            rows.push(("stack", format!("{stack_bytes} bytes{beyond}")));
+            rows.extend(resources.callee_frames.iter().map(|(name, bytes)| {
+                ("callee's stack", format!("{bytes} bytes for each call of {name}"))
+            }));
             rows.extend([
-                ("registers", registers.to_string()),
-                ("stack", format!("{stack_bytes} bytes")),
                 ("spills", format!("{spill_store_bytes} bytes stored, {spill_load_bytes} loaded")),
                 ("shared memory", format!("{shared_bytes} bytes, and any that a launch adds")),
             ]);
@@ -62,6 +77,7 @@ fn occupancy(sm: Sm, kernel: &Kernel, resources: &KernelResources) -> Option<Str
         threads,
         registers: resources.registers,
         shared_bytes: resources.shared_bytes,
+        barriers: resources.barriers,
     };
     let occupancy = Occupancy::of(sm, demand)?;
     Some(format!(

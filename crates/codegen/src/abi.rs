@@ -3,6 +3,15 @@
 use ptxc_emitter::{self as ptx, Parameter, StateSpace};
 use ptxc_ir::{AbiType, AddressSpace, Align, FloatType, Kind, Signature, Type, Types};
 
+/// How a device function passes a `half`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Convention {
+    /// As two bytes: llc, and libNVVM from sm_100 on.
+    HalfAsBytes,
+    /// In a `.b32`: libNVVM before that.
+    HalfAsWord,
+}
+
 /// ptxas accepts no higher alignment on a parameter.
 const HIGHEST_ALIGN: Align = Align::of_offset(128);
 
@@ -38,8 +47,12 @@ fn bytes(types: &Types, abi: AbiType) -> (u64, u64) {
 }
 
 /// A device function's parameter or result; `None` if it has no bytes, so that nothing is passed.
-pub(crate) fn device_parameter(types: &Types, abi: AbiType) -> Option<Parameter> {
-    if is_number(abi) {
+pub(crate) fn device_parameter(
+    types: &Types,
+    convention: Convention,
+    abi: AbiType,
+) -> Option<Parameter> {
+    if is_number(abi) || (abi.ty == Type::F16 && convention == Convention::HalfAsWord) {
         let ty = if types.bits(abi.ty) <= 32 { ptx::Type::B32 } else { ptx::Type::B64 };
         return Some(Parameter::scalar(ty));
     }
@@ -48,11 +61,15 @@ pub(crate) fn device_parameter(types: &Types, abi: AbiType) -> Option<Parameter>
 }
 
 /// A variadic function's last parameter points to the arguments after its `...`.
-pub(crate) fn device_signature(types: &Types, signature: &Signature) -> ptx::Signature {
+pub(crate) fn device_signature(
+    types: &Types,
+    convention: Convention,
+    signature: &Signature,
+) -> ptx::Signature {
     let fixed = signature.fixed_parameters().iter().copied();
     let rest = signature.variadic_after.map(|_| Type::PTR.into());
-    let parameters = fixed.chain(rest).filter_map(|abi| device_parameter(types, abi));
-    ptx::Signature::new(parameters, device_parameter(types, signature.result))
+    let parameters = fixed.chain(rest).filter_map(|abi| device_parameter(types, convention, abi));
+    ptx::Signature::new(parameters, device_parameter(types, convention, signature.result))
 }
 
 /// A kernel's parameter. A launch passes one argument for each, so an empty one takes a byte.

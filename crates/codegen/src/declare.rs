@@ -11,7 +11,7 @@ use ptxc_kernel_metadata::{Features, Target};
 
 use crate::needs::Needs;
 use crate::prepare::resolve_alias;
-use crate::{Kernel, abi};
+use crate::{Convention, Kernel, Options, abi};
 
 /// Functions that the driver supplies to every module.
 const DRIVER_FUNCTIONS: [&str; 4] = ["vprintf", "malloc", "free", "__assertfail"];
@@ -23,7 +23,8 @@ pub(crate) struct Declarations {
     pub symbols: SecondaryMap<SymbolId, Option<ptx::Symbol>>,
     pub files: Vec<ptx::File>,
     pub needs: Needs,
-    pub kernels: Vec<Kernel>,
+    convention: Convention,
+    pub kernels: Vec<(SymbolId, Kernel)>,
     pub undefined: Vec<String>,
     pub renamed: Vec<(String, String)>,
     pub diagnostics: Vec<Diagnostic>,
@@ -32,7 +33,7 @@ pub(crate) struct Declarations {
 impl Declarations {
     pub fn new(
         source: &Module,
-        target: Target,
+        &Options { target, convention, .. }: &Options,
         workers: Workers,
         diagnostics: Vec<Diagnostic>,
     ) -> Result<Self, Diagnostic> {
@@ -43,6 +44,7 @@ impl Declarations {
             module,
             symbols: SecondaryMap::new(),
             needs: Needs::new(target),
+            convention,
             kernels: Vec::new(),
             undefined: Vec::new(),
             renamed: Vec::new(),
@@ -154,7 +156,10 @@ impl Declarations {
             }));
             let (source_name, name, bounds) =
                 (symbol.name.clone(), name.to_owned(), bounds.clone());
-            self.kernels.push(Kernel { source_name, name, parameters, bounds });
+            self.kernels.push((
+                id,
+                Kernel { source_name, name, parameters, bounds, has_bounded_stack: true },
+            ));
         }
         Ok(kernel)
     }
@@ -194,8 +199,11 @@ impl Declarations {
             );
             self.diagnostics.push(Diagnostic::warning(symbol.position, message));
         }
-        let mut signature =
-            abi::device_signature(&context.types, context.signature(function.signature));
+        let mut signature = abi::device_signature(
+            &context.types,
+            self.convention,
+            context.signature(function.signature),
+        );
         if function.attributes.contains(FunctionAttributes::NO_RETURN)
             && self.needs.uses(Features::NORETURN)
         {

@@ -11,26 +11,40 @@ mod declare;
 mod needs;
 mod prepare;
 mod select;
+mod stack;
 
 pub use ptxc_emitter::Parameter;
 use ptxc_intrinsics::TextureMode;
 use ptxc_ir::{AbiType, Diagnostic, EntityRef, Module, Position, Refusal, SymbolId, Workers};
-use ptxc_kernel_metadata::{Resolved, Target};
+use ptxc_kernel_metadata::{Features, Resolved, Target};
 
+pub use crate::abi::Convention;
 use crate::declare::Declarations;
 pub use crate::prepare::copy_called_kernels;
 use crate::select::Scratch;
 
-/// How `fdiv` on `float` is computed where its flags allow no approximation.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+/// How `fdiv` on `float` is computed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Division {
     /// `div.rn.f32`, as IEEE 754 asks.
-    #[default]
     Exact,
+    /// The same, and without `.ftz` even where the function flushes denormals.
+    ExactWithDenormals,
     /// `div.full.f32`: within 2 units in the last place.
     FullRange,
     /// `div.approx.f32`: as that, but only for divisors below 2^126.
     Approximate,
+}
+
+/// Which `atomicrmw` lose their ordering and scope. Only those that are one `atom` ever do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Relaxing {
+    /// None.
+    Nothing,
+    /// Those that look like CUDA's `atomicAdd`: `seq_cst` or `monotonic`, without a scope.
+    Plain,
+    /// All, as in llc 22.
+    Everything,
 }
 
 /// What the code generator is asked for.
@@ -40,12 +54,14 @@ pub struct Options {
     pub target: Target,
     /// Whether the header states the lowest PTX version that the code needs, instead of the target's.
     pub lower_version: bool,
-    /// Whether `atomicrmw` loses its ordering and scope, as in llc 22 and libNVVM.
-    pub relaxed_atomics: bool,
-    /// How `float` division is computed.
-    pub division: Division,
-    /// Whether every `float` square root is `sqrt.approx`.
-    pub approximate_square_root: bool,
+    /// How device functions are called.
+    pub convention: Convention,
+    /// Which atomic updates are relaxed.
+    pub relaxing: Relaxing,
+    /// How `float` division is computed. Without a choice, each instruction's flags decide.
+    pub division: Option<Division>,
+    /// Whether a `float` square root is `sqrt.approx`. Without a choice, the same.
+    pub approximate_square_root: Option<bool>,
 }
 
 impl Options {
@@ -54,9 +70,10 @@ impl Options {
         Self {
             target,
             lower_version: false,
-            relaxed_atomics: false,
-            division: Division::Exact,
-            approximate_square_root: false,
+            convention: Convention::HalfAsBytes,
+            relaxing: Relaxing::Nothing,
+            division: None,
+            approximate_square_root: None,
         }
     }
 }
@@ -72,6 +89,8 @@ pub struct Kernel {
     pub parameters: Vec<(AbiType, Parameter)>,
     /// Its directives.
     pub bounds: Resolved,
+    /// Whether it can reach no recursion, and no stack object of a run-time size.
+    pub has_bounded_stack: bool,
 }
 
 /// PTX, and what a caller needs to know about it.
@@ -101,8 +120,9 @@ pub fn generate(
     ptxc_ir::verify_expansion(&module, workers)?;
     let mut diagnostics = Vec::new();
     prepare::prepare(&mut module, options.target, workers, &mut diagnostics)?;
-    let mut declarations = Declarations::new(&module, options.target, workers, diagnostics)?;
+    let mut declarations = Declarations::new(&module, options, workers, diagnostics)?;
 
+    let mut calls = stack::CallGraph::new(&module, workers);
     let Module { context, bodies } = module;
     let live_bodies = bodies.into_iter().enumerate().filter_map(|(index, body)| {
         let id = SymbolId::new(index);
@@ -111,20 +131,28 @@ pub fn generate(
     let definitions = workers.map(live_bodies, |scratch: &mut Scratch, (id, symbol, body)| {
         let needs = select::function(&context, &declarations, options, id, &body, scratch)?;
         match declarations.module.render(symbol, &scratch.out) {
-            Ok(definition) => Ok((definition, needs)),
+            Ok(definition) => Ok((id, definition, needs)),
             Err(error) => {
                 Err(Diagnostic::error(context.symbols[id].position, declare::refusal(error)))
             }
         }
     });
     for entry in definitions {
-        let (definition, needs) = entry?;
+        let (id, definition, needs) = entry?;
+        if needs.has_used(Features::DYNAMIC_ALLOCA) {
+            calls.note_growing_frame(id);
+        }
         declarations.module.define(definition);
         declarations.needs.merge(needs);
     }
 
     let Declarations { module: mut ptx, needs, kernels, undefined, renamed, diagnostics, .. } =
         declarations;
+    let unbounded = calls.unbounded();
+    let kernels = kernels
+        .into_iter()
+        .map(|(id, kernel)| Kernel { has_bounded_stack: !unbounded.contains(id), ..kernel })
+        .collect();
     let refuse = |problem: &dyn std::fmt::Display| {
         Diagnostic::error(Position::UNKNOWN, Refusal::unsupported(problem.to_string()))
     };

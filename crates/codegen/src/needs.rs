@@ -33,6 +33,10 @@ impl Needs {
         available
     }
 
+    pub fn has_used(self, features: Features) -> bool {
+        self.features.contains(features)
+    }
+
     /// Notes that `what` needs `requirement`, or says that the target falls short.
     pub fn require(
         &mut self,

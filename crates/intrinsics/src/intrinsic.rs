@@ -8,7 +8,7 @@ use ptxc_kernel_metadata::Requirement;
 use crate::form::Form;
 use crate::operand::per_slot;
 use crate::row::{Constants, Family, Row, Signature};
-use crate::table::FAMILIES;
+use crate::table::{NEWER, families};
 use crate::{Effects, Error, Operand, Slot, SpecialRegister, pattern, template};
 
 const PREFIX: &str = "llvm.nvvm.";
@@ -67,8 +67,14 @@ pub fn names() -> impl Iterator<Item = String> {
     rows().flat_map(|(_, row)| pattern::names(row.pattern)).map(|stem| format!("{PREFIX}{stem}"))
 }
 
+/// Those of [`names`] that LLVM 22 lacks.
+pub fn newer_names() -> impl Iterator<Item = String> {
+    let rows = NEWER.iter().flat_map(|family| family.rows);
+    rows.flat_map(|row| pattern::names(row.pattern)).map(|stem| format!("{PREFIX}{stem}"))
+}
+
 fn rows() -> impl Iterator<Item = (&'static Family, &'static Row)> {
-    FAMILIES.iter().flat_map(|family| family.rows.iter().map(move |row| (family, row)))
+    families().flat_map(|family| family.rows.iter().map(move |row| (family, row)))
 }
 
 impl Intrinsic {
@@ -109,12 +115,24 @@ impl Intrinsic {
 
     /// Checks the number, classes and address spaces of a call's slots, but not their constants.
     pub fn check_signature(&self, results: &[Slot], arguments: &[Slot]) -> Result<(), Error> {
-        let is_refused = matches!(self.row.signature, Signature::Refused { .. });
-        if is_refused || (fit(self.results(), results) && fit(self.arguments(), arguments)) {
-            Ok(())
-        } else {
-            Err(Error::Signature { name: self.name.to_string(), signature: self.signature() })
-        }
+        let fits = fit(self.results(), results) && fit(self.arguments(), arguments);
+        if fits || self.is_refused() { Ok(()) } else { Err(self.wrong_type()) }
+    }
+
+    /// Checks all that no optimisation can change: the signature, and the immediate arguments.
+    pub fn check_call(&self, results: &[Slot], arguments: &[Slot]) -> Result<(), Error> {
+        self.check_signature(results, arguments)?;
+        self.check_constants(arguments, |operand| matches!(operand, Operand::Immediate(..)))
+    }
+
+    /// Whether LLVM declares it, but no call of it can be compiled.
+    pub fn is_refused(&self) -> bool {
+        matches!(self.row.signature, Signature::Refused { .. })
+    }
+
+    /// The error for a call of another type.
+    pub fn wrong_type(&self) -> Error {
+        Error::Signature { name: self.name.to_string(), signature: self.signature() }
     }
 
     /// The PTX for a call with these slots. It allocates only if the text depends on them.
@@ -124,7 +142,7 @@ impl Intrinsic {
             return Err(Error::Refused { name: name(), reason });
         }
         self.check_signature(results, arguments)?;
-        self.check_constants(arguments)?;
+        self.check_constants(arguments, |_| true)?;
 
         let mut template = Cow::Borrowed(self.form.template.as_str());
         if template::depends_on_call(&template) {
@@ -134,9 +152,15 @@ impl Intrinsic {
         Ok(Lowering { requirement: self.row.requirement_of(&template), template })
     }
 
-    fn check_constants(&self, arguments: &[Slot]) -> Result<(), Error> {
+    fn check_constants(
+        &self,
+        arguments: &[Slot],
+        is_checked: fn(Operand) -> bool,
+    ) -> Result<(), Error> {
         for ((index, operand), slot) in per_slot(self.arguments()).zip(arguments) {
-            if let Some(bounds) = operand.broken_bounds(slot.unsigned()) {
+            if let Some(bounds) =
+                operand.broken_bounds(slot.unsigned()).filter(|_| is_checked(operand))
+            {
                 let name = self.name.to_string();
                 return Err(Error::Constant { name, position: index + 1, bounds });
             }

@@ -29,7 +29,7 @@ mod template;
 
 pub use effects::Effects;
 pub use error::Error;
-pub use intrinsic::{Intrinsic, Lowering, TextureMode, lookup, names};
+pub use intrinsic::{Intrinsic, Lowering, TextureMode, lookup, names, newer_names};
 pub use manual::manual;
 pub use operand::{Bounds, Operand, Scalar};
 pub use slot::{Slot, SlotClass};

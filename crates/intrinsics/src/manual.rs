@@ -4,7 +4,7 @@ use ptxc_kernel_metadata::Requirement;
 
 use crate::pattern;
 use crate::row::{Family, Row, Signature};
-use crate::table::FAMILIES;
+use crate::table::families;
 
 const INTRODUCTION: &str = "\
 # Intrinsics
@@ -19,14 +19,17 @@ This page is generated from the table in `crates/intrinsics`: `UPDATE_DOCS=1 car
   family (sm_100, sm_103). `sm_101` is also `sm_110`, its name since PTX 9.0.
 - `llvm.nvvm.reflect` is folded to a constant. Retired and libNVVM-only names that have a modern equivalent, such as
   `ldg.global.*`, `atomic.load.*`, `rotate.*`, `shfl.sync.i32` and `vote.sync`, are rewritten on reading, and not listed.
+- So are the forms of LLVM 23 and 24: `fadd`, `fmul` and `fma` with a rounding argument, tensor reductions with an
+  operation argument, names overloaded on a pointer or a 16-bit mask, and arguments added since LLVM 22, which must be 0.
+- A call is checked against its intrinsic's type when its module is read, at every optimisation level.
 ";
 
 /// The Markdown of `docs/intrinsics.md`.
 pub fn manual() -> String {
     let mut page = INTRODUCTION.to_owned();
-    page.extend(FAMILIES.iter().map(section));
+    page.extend(families().map(section));
     page.push_str("\n## Refused\n\n| intrinsics | why |\n| --- | --- |\n");
-    for row in FAMILIES.iter().flat_map(|family| family.rows) {
+    for row in families().flat_map(|family| family.rows) {
         if let Signature::Refused { reason } = row.signature {
             page.push_str(&format!("| {} | {reason} |\n", names(row)));
         }

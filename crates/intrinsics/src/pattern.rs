@@ -3,6 +3,7 @@
 //! - `{a|b|}` is a choice, here of `a`, `b` or nothing. Choices are numbered from 0.
 //! - `{i=s32|ui=u32}` is a choice whose alternatives PTX spells differently from the name.
 //! - A final `*` allows the overload suffixes of pointers, such as `.p3` or `.p0f32`.
+//! - A final `..` allows any further parts. Only refused rows have it.
 
 /// The PTX spelling of each choice that `name` makes, if it matches `pattern`.
 pub(crate) fn matches(pattern: &'static str, name: &str) -> Option<Vec<&'static str>> {
@@ -12,6 +13,11 @@ pub(crate) fn matches(pattern: &'static str, name: &str) -> Option<Vec<&'static 
 
 /// Recurses once for each choice in the pattern, however long the name is.
 fn matches_rest(pattern: &'static str, name: &str, choices: &mut Vec<&'static str>) -> bool {
+    if let Some(stem) = pattern.strip_suffix("..").filter(|stem| !stem.contains('{')) {
+        return name
+            .strip_prefix(stem)
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
+    }
     let common = pattern
         .bytes()
         .zip(name.bytes())
@@ -51,12 +57,13 @@ pub(crate) fn outline(pattern: &str) -> String {
         [only] => only.to_owned(),
         _ => format!("{{{}}}", spellings.join(",")),
     };
-    pieces(pattern).map(outline_piece).collect()
+    let rest = if pattern.ends_with("..") { "…" } else { "" };
+    pieces(pattern).map(outline_piece).collect::<String>() + rest
 }
 
 /// The spellings of each choice, and of each stretch of fixed text between them.
 fn pieces(pattern: &str) -> impl Iterator<Item = Vec<&str>> {
-    let pieces = pattern.trim_end_matches('*').split(['{', '}']);
+    let pieces = pattern.trim_end_matches(['*', '.']).split(['{', '}']);
     pieces.map(|piece| alternatives(piece).map(|(spelling, _)| spelling).collect())
 }
 

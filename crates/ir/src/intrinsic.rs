@@ -25,6 +25,7 @@ type Shape = &'static [Pattern];
 
 const VOID: Pattern = Is(Type::VOID);
 const I32: Pattern = Is(Type::I32);
+const I64: Pattern = Is(Type::I64);
 const INT_UNARY: Shape = &[AnyInt, Same(0)];
 const INT_FLAGGED: Shape = &[AnyInt, Same(0), Is(Type::I1)];
 const INT_BINARY: Shape = &[AnyInt, Same(0), Same(0)];
@@ -48,7 +49,8 @@ const ON_POINTER: Shape = &[VOID, AnyPtr];
 macro_rules! intrinsics {
     ($($variant:ident $name:literal $shape:expr;)*) => {
         /// A target-independent intrinsic. Its operands are LLVM 22's, except that the masked
-        /// accesses keep their alignment as an `i32` operand, as before LLVM 22.
+        /// accesses keep their alignment as an `i32` operand, as before LLVM 22, and that
+        /// `FillPattern`, which the linker replaces, takes the bytes between copies after their count.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub enum Intrinsic {
             $(#[doc = concat!("`llvm.", $name, "`")] $variant),*
@@ -89,6 +91,9 @@ intrinsics! {
     TrailingZeros "cttz" INT_FLAGGED;
     FunnelLeft "fshl" INT_TERNARY;
     FunnelRight "fshr" INT_TERNARY;
+    CarrylessMultiply "clmul" INT_BINARY;
+    DepositBits "pdep" INT_BINARY;
+    ExtractBits "pext" INT_BINARY;
     SAddSat "sadd.sat" INT_BINARY;
     UAddSat "uadd.sat" INT_BINARY;
     SSubSat "ssub.sat" INT_BINARY;
@@ -114,6 +119,7 @@ intrinsics! {
     Round "round" FLOAT_UNARY;
     RoundEven "roundeven" FLOAT_UNARY;
     Canonicalize "canonicalize" FLOAT_UNARY;
+    ArithmeticFence "arithmetic.fence" FLOAT_UNARY;
     CopySign "copysign" FLOAT_BINARY;
     MinNum "minnum" FLOAT_BINARY;
     MaxNum "maxnum" FLOAT_BINARY;
@@ -173,6 +179,7 @@ intrinsics! {
     MaskedGather "masked.gather" MASKED_READ;
     MaskedStore "masked.store" MASKED_WRITE;
     MaskedScatter "masked.scatter" MASKED_WRITE;
+    FillPattern "memset.pattern.strided" &[VOID, Is(Type::PTR), AnyInt, I64, I64, Is(Type::I1)];
     PtrMask "ptrmask" &[AnyPtr, Same(0), AnyInt];
     LifetimeStart "lifetime.start" ON_POINTER;
     LifetimeEnd "lifetime.end" ON_POINTER;
@@ -229,12 +236,15 @@ impl IntrinsicName {
             "rint" | "nearbyint" => Self::Operation(Intrinsic::RoundEven),
             "llround" => Self::Operation(Intrinsic::LRound),
             "llrint" => Self::Operation(Intrinsic::LRint),
+            "vector.reduce.fmaximumnum" => Self::Operation(Intrinsic::ReduceFMax),
+            "vector.reduce.fminimumnum" => Self::Operation(Intrinsic::ReduceFMin),
             "ubsantrap" => Self::Operation(Intrinsic::Trap),
             "expect"
             | "expect.with.probability"
             | "annotation"
             | "ptr.annotation"
             | "ssa.copy"
+            | "preserve.static.offset"
             | "launder.invariant.group"
             | "strip.invariant.group"
             | "threadlocal.address" => Self::Identity,
@@ -247,7 +257,9 @@ impl IntrinsicName {
             | "invariant.start"
             | "invariant.end"
             | "pseudoprobe"
-            | "experimental.noalias.scope.decl"
+            | "reloc.none"
+            | "pcmarker"
+            | "codeview.annotation"
             | "dbg.declare"
             | "dbg.value"
             | "dbg.addr"
@@ -265,7 +277,7 @@ impl Intrinsic {
         let (reads, writes) = (Effects::READS_MEMORY, Effects::WRITES_MEMORY);
         match self {
             MaskedLoad | MaskedGather => reads,
-            MaskedStore | MaskedScatter => writes,
+            MaskedStore | MaskedScatter | FillPattern => writes,
             LifetimeStart | LifetimeEnd | VaStart => writes | Effects::ARGUMENT_MEMORY_ONLY,
             VaCopy => reads | writes | Effects::ARGUMENT_MEMORY_ONLY,
             StackSave | StackRestore | DebugTrap => reads | writes | Effects::SIDE_EFFECTS,

@@ -9,6 +9,7 @@ pub struct Limits {
     blocks: u32,
     shared_kibibytes: u32,
     lowest_maxnreg: u32,
+    chip: u16,
 }
 
 impl Limits {
@@ -38,7 +39,7 @@ impl Limits {
             _ => return None,
         };
         let lowest_maxnreg = if chip < 70 { 16 } else { 24 };
-        Some(Self { threads, blocks, shared_kibibytes, lowest_maxnreg })
+        Some(Self { threads, blocks, shared_kibibytes, lowest_maxnreg, chip })
     }
 
     /// The most threads resident on one SM.
@@ -59,6 +60,26 @@ impl Limits {
     /// The most bytes of shared memory on one SM.
     pub const fn shared_memory_per_sm(self) -> u32 {
         self.shared_kibibytes * 1024
+    }
+
+    /// The named barriers that the blocks on one SM share, where their number can limit the blocks.
+    pub const fn barriers_per_sm(self) -> Option<u32> {
+        // As in NVIDIA's `cuda_occupancy.h`.
+        match self.chip {
+            ..90 => None,
+            90..110 => Some(2 * self.blocks),
+            _ => Some(self.blocks),
+        }
+    }
+
+    /// How far past a multiple of 128 a kernel's parameters start, if packed from offset 0 they take
+    /// `bytes`. ptxas aligns each by that address, and not by its offset from the first.
+    pub const fn parameter_skew(self, bytes: u64) -> u64 {
+        match self.chip {
+            70..90 if bytes <= 4352 => 96,
+            90..100 => 16,
+            _ => 0,
+        }
     }
 
     /// ptxas raises a lower `.maxnreg` to this.

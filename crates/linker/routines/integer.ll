@@ -1,4 +1,4 @@
-; Division of integers wider than 64 bits.
+; Division of integers wider than 64 bits, and the operations on bits that PTX lacks.
 
 ; The quotient and the remainder, a bit at a time from the quotient's first.
 define { $int, $int } @__ptxc_divide.$int($int %dividend, $int %divisor) {
@@ -85,4 +85,66 @@ define $int @__ptxc_srem.$int($int %dividend, $int %divisor) alwaysinline {
   %negated = sub $int 0, %magnitude
   %remainder = select i1 %negative, $int %negated, $int %magnitude
   ret $int %remainder
+}
+
+; Multiplication without carries: a shifted copy of one factor for each bit of the other.
+define $int @__ptxc_clmul.$int($int %left, $int %right) {
+entry:
+  br label %test
+
+test:
+  %rest = phi $int [ %right, %entry ], [ %next_rest, %step ]
+  %product = phi $int [ 0, %entry ], [ %next_product, %step ]
+  %is_done = icmp eq $int %rest, 0
+  br i1 %is_done, label %done, label %step
+
+step:
+  %position = call $int @llvm.cttz($int %rest, i1 true)
+  %term = shl $int %left, %position
+  %next_product = xor $int %product, %term
+  %below = sub $int %rest, 1
+  %next_rest = and $int %rest, %below
+  br label %test
+
+done:
+  ret $int %product
+}
+
+; Moves bits between the low end of a number and the places that a mask has set.
+define $int @__ptxc_move_bits.$int($int %number, $int %mask, i1 %deposits) {
+entry:
+  br label %test
+
+test:
+  %rest = phi $int [ %mask, %entry ], [ %next_rest, %step ]
+  %packed = phi $int [ 1, %entry ], [ %next_packed, %step ]
+  %result = phi $int [ 0, %entry ], [ %next_result, %step ]
+  %is_done = icmp eq $int %rest, 0
+  br i1 %is_done, label %done, label %step
+
+step:
+  %negated = sub $int 0, %rest
+  %spread = and $int %rest, %negated
+  %from = select i1 %deposits, $int %packed, $int %spread
+  %to = select i1 %deposits, $int %spread, $int %packed
+  %bit = and $int %number, %from
+  %is_set = icmp ne $int %bit, 0
+  %moved = select i1 %is_set, $int %to, $int 0
+  %next_result = or $int %result, %moved
+  %next_rest = xor $int %rest, %spread
+  %next_packed = add $int %packed, %packed
+  br label %test
+
+done:
+  ret $int %result
+}
+
+define $int @__ptxc_pdep.$int($int %number, $int %mask) alwaysinline {
+  %result = call $int @__ptxc_move_bits.$int($int %number, $int %mask, i1 true)
+  ret $int %result
+}
+
+define $int @__ptxc_pext.$int($int %number, $int %mask) alwaysinline {
+  %result = call $int @__ptxc_move_bits.$int($int %number, $int %mask, i1 false)
+  ret $int %result
 }

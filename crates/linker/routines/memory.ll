@@ -105,3 +105,31 @@ define i64 @strlen(ptr %string) {
   %length = call i64 @__ptxc_find_byte(ptr %string, i8 0, i64 -1)
   ret i64 %length
 }
+
+; `llvm.experimental.memset.pattern`
+define void @__ptxc_fill.$int(ptr %start, $int %pattern, i64 %count, i64 %stride, i1 %is_volatile) alwaysinline {
+entry:
+  br label %test
+
+test:
+  %index = phi i64 [ 0, %entry ], [ %next, %plain ], [ %next, %volatile ]
+  %is_done = icmp eq i64 %index, %count
+  br i1 %is_done, label %done, label %step
+
+step:
+  %offset = mul i64 %index, %stride
+  %place = getelementptr inbounds i8, ptr %start, i64 %offset
+  %next = add i64 %index, 1
+  br i1 %is_volatile, label %volatile, label %plain
+
+plain:
+  store $int %pattern, ptr %place, align 1
+  br label %test
+
+volatile:
+  store volatile $int %pattern, ptr %place, align 1
+  br label %test
+
+done:
+  ret void
+}

@@ -32,6 +32,12 @@ impl Library {
         Ok(Self { name: name.to_owned(), visible, contents })
     }
 
+    /// Whether this is NVIDIA's libdevice, going by the names of its definitions.
+    pub fn is_libdevice(&self) -> bool {
+        2 * self.visible.keys().filter(|name| name.starts_with("__nv_")).count()
+            > self.visible.len()
+    }
+
     pub(crate) fn name(&self) -> &str {
         &self.name
     }

@@ -1,6 +1,6 @@
 //! libNVVM's compiler options.
 
-use ptxc::{Division, FpContract, OptLevel, Options, Sm, SquareRoot};
+use ptxc::{Atomics, Division, FpContract, OptLevel, Options, Sm, SquareRoot};
 
 /// What libNVVM compiles for without `-arch`.
 const DEFAULT_SM: Sm = Sm::new(52);
@@ -17,7 +17,9 @@ pub(crate) fn parse(words: &[impl AsRef<str>]) -> Result<Options, String> {
             .ok_or_else(|| format!("-arch={name} is an unsupported option"))
     })?;
     let defaults = Options::new(sm)
-        .with_relaxed_atomics(true)
+        .with_libnvvm_calls(true)
+        .with_atomics(Atomics::RelaxPlain)
+        .with_division(Division::Exact)
         .with_fp_contract(FpContract::Fast)
         .with_square_root(SquareRoot::Exact);
     words.into_iter().try_fold(defaults, |options, word| {

@@ -22,7 +22,7 @@ impl Compiled {
         Self {
             ptx,
             target,
-            kernels: kernels.into_iter().map(Kernel::new).collect(),
+            kernels: kernels.into_iter().map(|kernel| Kernel::new(kernel, target)).collect(),
             undefined,
             renamed,
             diagnostics,
@@ -73,15 +73,20 @@ pub struct Kernel {
     source_name: String,
     parameters: Vec<KernelParameter>,
     launch_bounds: Resolved,
+    has_bounded_stack: bool,
 }
 
 impl Kernel {
-    fn new(kernel: ptxc_codegen::Kernel) -> Self {
-        let mut end = 0u64;
+    fn new(kernel: ptxc_codegen::Kernel, target: Target) -> Self {
+        let declared = kernel.parameters.iter().map(|(_, declared)| declared);
+        let packed =
+            declared.fold(0u64, |end, each| end.next_multiple_of(each.align()) + each.size());
+        let start = target.sm().limits().map_or(0, |limits| limits.parameter_skew(packed));
+        let mut end = start;
         let parameter = |(abi, declared): (AbiType, ptxc_codegen::Parameter)| {
             let (size, align) = (declared.size(), declared.align());
-            let offset = end.next_multiple_of(align);
-            end = offset + size;
+            let offset = end.next_multiple_of(align) - start;
+            end = start + offset + size;
             KernelParameter { kind: ParameterKind::of(abi), offset, size, align }
         };
         let parameters = kernel.parameters.into_iter().map(parameter).collect();
@@ -90,6 +95,7 @@ impl Kernel {
             source_name: kernel.source_name,
             parameters,
             launch_bounds: kernel.bounds,
+            has_bounded_stack: kernel.has_bounded_stack,
         }
     }
 
@@ -111,6 +117,12 @@ impl Kernel {
     /// The directives that were printed for it, and notes on those that were not.
     pub fn launch_bounds(&self) -> &Resolved {
         &self.launch_bounds
+    }
+
+    /// False if it may reach recursion or an `alloca` of a run-time size in this module. ptxas's
+    /// figure for its stack is then too low, and the launch may need a higher limit.
+    pub fn has_bounded_stack(&self) -> bool {
+        self.has_bounded_stack
     }
 }
 
@@ -154,7 +166,9 @@ impl KernelParameter {
         self.kind
     }
 
-    /// Where it starts in a buffer that holds all arguments, in bytes.
+    /// Where it starts in a buffer that holds all arguments, in bytes, on the compilation's
+    /// architecture. With an alignment above 16, that differs between architectures, and need not
+    /// be a multiple of the alignment.
     pub fn offset(self) -> u64 {
         self.offset
     }

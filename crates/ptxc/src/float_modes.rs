@@ -16,7 +16,7 @@ pub enum FpContract {
     FastHonorPragmas,
 }
 
-/// How `fdiv` on `float` is computed where its flags allow no approximation.
+/// How `fdiv` on `float` is computed, whatever its flags allow.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Division {
@@ -27,9 +27,11 @@ pub enum Division {
     Full,
     /// `div.approx.f32`: as that, but only for divisors from 2^-126 to 2^126.
     Approximate,
+    /// `div.rn.f32`, without `.ftz` even in a function that flushes denormals.
+    ExactWithDenormals,
 }
 
-/// How the square root of a `float` is computed where its flags allow no approximation.
+/// How the square root of a `float` is computed, whatever its flags allow.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum SquareRoot {

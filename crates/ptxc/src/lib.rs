@@ -40,7 +40,7 @@ pub use diagnostic::{Diagnostic, Error, ErrorKind, Location, Severity};
 pub use float_modes::{Division, FpContract, SquareRoot};
 pub use input::Input;
 pub use library::Library;
-pub use options::{OptLevel, Options};
+pub use options::{Atomics, OptLevel, Options};
 pub use pipeline::{compile, compile_to_ir, verify};
 pub use ptxc_kernel_metadata as metadata;
 pub use ptxc_kernel_metadata::{KernelMetadata, PtxVersion, Sm, Target};

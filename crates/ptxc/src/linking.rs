@@ -17,7 +17,12 @@ pub(crate) fn complete(
     if let Some(names) = &options.exports {
         linker::keep_only_exports(module, names)?;
     }
-    let libraries: Vec<_> = options.libraries.iter().map(|library| &*library.0).collect();
+    // libdevice's accuracy depends on each rounding, so it comes in after the modes are applied.
+    let (libdevices, libraries): (Vec<_>, Vec<_>) = options
+        .libraries
+        .iter()
+        .map(|library| &*library.0)
+        .partition(|library| library.is_libdevice());
     linker::import(module, &libraries, workers)?;
     match options.fp_contract {
         FpContract::Off => linker::forbid_contraction(module),
@@ -31,8 +36,11 @@ pub(crate) fn complete(
     let answers = reflect_answers(module, options, flushes);
 
     let mut added = linker::supply_routines(module, target.has(Features::APPROX_TANH), workers)?;
+    added.extend(linker::import(module, &libdevices, workers)?);
     added.extend(linker::import_libdevice(module, || options.libdevice.get(), workers)?);
     linker::set_flushing(module, added, flushes);
+    linker::match_result_types(module, workers);
+    linker::resolve_shared_tables(module);
     Ok(answers)
 }
 
@@ -42,7 +50,10 @@ fn reflect_answers(module: &Module, options: &Options, flushes: bool) -> Vec<(St
     let exact_root = options.square_root.map(|root| root == SquareRoot::Exact);
     let answers = [
         ("__CUDA_FTZ", options.flush_to_zero.or(flag("nvvm-reflect-ftz")).unwrap_or(flushes)),
-        ("__CUDA_PREC_DIV", options.division == Division::Exact),
+        (
+            "__CUDA_PREC_DIV",
+            !matches!(options.division, Some(Division::Full | Division::Approximate)),
+        ),
         ("__CUDA_PREC_SQRT", exact_root.or(flag("nvvm-reflect-prec-sqrt")).unwrap_or(false)),
     ];
     let answers = answers.map(|(name, answer)| (name.to_owned(), answer.into()));

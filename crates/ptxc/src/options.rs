@@ -22,6 +22,21 @@ pub enum OptLevel {
     O3,
 }
 
+/// Which `atomicrmw` lose their ordering and scope. An update that takes a loop, or has 128 bits,
+/// never does.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Atomics {
+    /// None.
+    #[default]
+    Ordered,
+    /// Those that are `seq_cst` or `monotonic`, and have no scope. clang and Numba write a plain
+    /// `atomicAdd` so, and count on getting no fence.
+    RelaxPlain,
+    /// All, as in llc 22.
+    RelaxAll,
+}
+
 /// The options of a compilation.
 ///
 /// Keep them for the next one: they hold on to libdevice once it has been read, and so do clones.
@@ -31,10 +46,11 @@ pub struct Options {
     pub(crate) prefers_modules_sm: bool,
     pub(crate) ptx_version: Option<PtxVersion>,
     pub(crate) opt_level: OptLevel,
-    pub(crate) relaxed_atomics: bool,
+    pub(crate) atomics: Atomics,
+    pub(crate) libnvvm_calls: bool,
     pub(crate) fp_contract: FpContract,
     pub(crate) flush_to_zero: Option<bool>,
-    pub(crate) division: Division,
+    pub(crate) division: Option<Division>,
     pub(crate) square_root: Option<SquareRoot>,
     pub(crate) reflect: Vec<(String, i32)>,
     pub(crate) libdevice: Libdevice,
@@ -56,10 +72,11 @@ impl Options {
             prefers_modules_sm: false,
             ptx_version: None,
             opt_level: OptLevel::default(),
-            relaxed_atomics: false,
+            atomics: Atomics::default(),
+            libnvvm_calls: false,
             fp_contract: FpContract::default(),
             flush_to_zero: None,
-            division: Division::default(),
+            division: None,
             square_root: None,
             reflect: Vec::new(),
             libdevice: Libdevice::default(),
@@ -96,11 +113,24 @@ impl Options {
         self
     }
 
-    /// Sets whether `atomicrmw` loses its ordering and scope, as it does in llc 22 and libNVVM.
-    /// clang and Numba write a plain `atomicAdd` as `seq_cst` and count on that. The default is no.
+    /// Sets which atomic updates are relaxed. The default is [`Atomics::Ordered`].
     #[must_use]
-    pub fn with_relaxed_atomics(mut self, relaxed: bool) -> Self {
-        self.relaxed_atomics = relaxed;
+    pub fn with_atomics(mut self, atomics: Atomics) -> Self {
+        self.atomics = atomics;
+        self
+    }
+
+    /// Sets [`Atomics::RelaxAll`] or [`Atomics::Ordered`].
+    #[must_use]
+    pub fn with_relaxed_atomics(self, relaxed: bool) -> Self {
+        self.with_atomics(if relaxed { Atomics::RelaxAll } else { Atomics::Ordered })
+    }
+
+    /// Sets whether device functions are called as libNVVM's are, so that the two link. It differs
+    /// from llc, which is the default, in how a `half` is passed before sm_100.
+    #[must_use]
+    pub fn with_libnvvm_calls(mut self, like_libnvvm: bool) -> Self {
+        self.libnvvm_calls = like_libnvvm;
         self
     }
 
@@ -118,15 +148,17 @@ impl Options {
         self
     }
 
-    /// Sets the precision of `float` division. The default is [`Division::Exact`].
+    /// Sets the precision of `float` division. By default it is exact, unless an instruction's flags
+    /// allow an approximation.
     #[must_use]
-    pub fn with_division(mut self, division: Division) -> Self {
-        self.division = division;
+    pub fn with_division(mut self, division: impl Into<Option<Division>>) -> Self {
+        self.division = division.into();
         self
     }
 
     /// Sets the precision of `float` square roots. By default it is as in LLVM: `llvm.sqrt` is
-    /// exact, and libdevice's `__nv_sqrtf` only with the module flag `nvvm-reflect-prec-sqrt`.
+    /// exact unless its flags allow less, and libdevice's `__nv_sqrtf` is exact only with
+    /// the module flag `nvvm-reflect-prec-sqrt`.
     #[must_use]
     pub fn with_square_root(mut self, square_root: impl Into<Option<SquareRoot>>) -> Self {
         self.square_root = square_root.into();

@@ -6,7 +6,7 @@ use ptxc_kernel_metadata::{PtxVersion, Target};
 use crate::diagnostic::Reporter;
 use crate::threads::Crew;
 use crate::{
-    Compiled, Division, Error, Input, OptLevel, OptimizedIr, Options, SquareRoot, Threads,
+    Atomics, Compiled, Division, Error, Input, OptLevel, OptimizedIr, Options, SquareRoot, Threads,
 };
 
 /// Links the inputs in order, optimises them and prints PTX.
@@ -139,13 +139,22 @@ fn codegen_options(
     let target = target.map_err(|error| Diagnostic::error(Position::UNKNOWN, error.to_string()))?;
     Ok(ptxc_codegen::Options {
         lower_version: version.is_none(),
-        relaxed_atomics: options.relaxed_atomics,
-        division: match options.division {
+        convention: match options.libnvvm_calls && sm.number() < 100 {
+            true => ptxc_codegen::Convention::HalfAsWord,
+            false => ptxc_codegen::Convention::HalfAsBytes,
+        },
+        relaxing: match options.atomics {
+            Atomics::Ordered => ptxc_codegen::Relaxing::Nothing,
+            Atomics::RelaxPlain => ptxc_codegen::Relaxing::Plain,
+            Atomics::RelaxAll => ptxc_codegen::Relaxing::Everything,
+        },
+        division: options.division.map(|division| match division {
             Division::Exact => ptxc_codegen::Division::Exact,
+            Division::ExactWithDenormals => ptxc_codegen::Division::ExactWithDenormals,
             Division::Full => ptxc_codegen::Division::FullRange,
             Division::Approximate => ptxc_codegen::Division::Approximate,
-        },
-        approximate_square_root: options.square_root == Some(SquareRoot::Approximate),
+        }),
+        approximate_square_root: options.square_root.map(|root| root == SquareRoot::Approximate),
         ..ptxc_codegen::Options::new(target)
     })
 }

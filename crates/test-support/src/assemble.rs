@@ -6,12 +6,12 @@ use std::process::Command;
 
 /// Assembles `ptx` for its own `.target`. Either side of the result is ptxas's `-v` log.
 pub fn assemble(ptx: &str) -> Result<String, String> {
-    run_ptxas(ptx, &[])
+    cubin(ptx, &[]).map(|(_, log)| log)
 }
 
 /// Like [`assemble`], as relocatable code, which may leave symbols undefined.
 pub fn assemble_relocatable(ptx: &str) -> Result<String, String> {
-    run_ptxas(ptx, &["--compile-only"])
+    cubin(ptx, &["--compile-only"]).map(|(_, log)| log)
 }
 
 /// The ptxas that knows the `.target` and `.version` of `ptx`: 12.9 if it does, else 13.3.
@@ -23,7 +23,8 @@ pub fn ptxas_for(ptx: &str) -> PathBuf {
     home.join("bin/ptxas")
 }
 
-fn run_ptxas(ptx: &str, flags: &[&str]) -> Result<String, String> {
+/// What ptxas makes of `ptx` with these further flags, and its log.
+pub fn cubin(ptx: &str, flags: &[&str]) -> Result<(Vec<u8>, String), String> {
     let target = directive(ptx, ".target").ok_or("the PTX has no .target directive")?;
     let ptxas = ptxas_for(ptx);
     let chip = if ptxas.starts_with(crate::cuda_home()) { target } else { cuda_13_chip(target) };
@@ -36,7 +37,10 @@ fn run_ptxas(ptx: &str, flags: &[&str]) -> Result<String, String> {
         .output()
         .unwrap_or_else(|error| panic!("cannot run {}: {error}", ptxas.display()));
     let log = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-    if output.status.success() { Ok(log) } else { Err(format!("{log}ptxas: {}", output.status)) }
+    if !output.status.success() {
+        return Err(format!("{log}ptxas: {}", output.status));
+    }
+    Ok((fs::read(folder.path().join("module.cubin")).expect("ptxas has written it"), log))
 }
 
 /// CUDA 13 dropped some chips, but assembles their PTX for a later one.

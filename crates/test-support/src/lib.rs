@@ -8,7 +8,7 @@ mod wheel;
 
 use std::path::{Path, PathBuf};
 
-pub use assemble::{assemble, assemble_relocatable, ptxas_for};
+pub use assemble::{assemble, assemble_relocatable, cubin, ptxas_for};
 
 /// A CUDA 12.9 folder that holds `bin/ptxas` and libdevice.
 pub fn cuda_home() -> PathBuf {

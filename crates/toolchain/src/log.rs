@@ -49,6 +49,9 @@ pub struct KernelResources {
     pub shared_bytes: u32,
     /// Named barriers.
     pub barriers: u32,
+    /// The functions that it may call and that have a frame, each with its bytes of stack.
+    /// ptxas does not list them for relocatable code.
+    pub callee_frames: Vec<(String, u32)>,
 }
 
 impl KernelResources {
@@ -75,8 +78,8 @@ impl KernelResources {
 pub(crate) struct Log {
     pub(crate) kernels: Vec<KernelResources>,
     pub(crate) diagnostics: Vec<Diagnostic>,
-    /// Whether figures describe the last kernel, and not a function that it calls.
-    in_kernel: bool,
+    /// The function that figures describe, if it is not the last kernel.
+    callee: Option<String>,
 }
 
 impl Log {
@@ -105,15 +108,20 @@ impl Log {
             let name = quoted.split('\'').next().unwrap_or(quoted).to_owned();
             self.kernels.push(KernelResources { name, ..KernelResources::default() });
         } else if let Some(name) = message.strip_prefix("Function properties for ") {
-            self.in_kernel = self.kernels.last().is_some_and(|kernel| kernel.name == name);
+            let is_kernel = self.kernels.last().is_some_and(|kernel| kernel.name == name);
+            self.callee = (!is_kernel).then(|| name.to_owned());
         } else if message.starts_with("Used ") {
             self.figures(message);
         }
     }
 
     fn figures(&mut self, figures: &str) {
-        if let Some(kernel) = self.kernels.last_mut().filter(|_| self.in_kernel) {
-            kernel.record(figures);
+        let Some(kernel) = self.kernels.last_mut() else { return };
+        let Some(name) = &self.callee else { return kernel.record(figures) };
+        let mut callee = KernelResources::default();
+        callee.record(figures);
+        if callee.stack_bytes > 0 {
+            kernel.callee_frames.push((name.clone(), callee.stack_bytes));
         }
     }
 

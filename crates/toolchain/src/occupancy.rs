@@ -16,6 +16,8 @@ pub struct BlockDemand {
     pub registers: u32,
     /// Static and dynamic shared memory together.
     pub shared_bytes: u32,
+    /// Named barriers.
+    pub barriers: u32,
 }
 
 /// The resource that keeps more blocks from running.
@@ -30,6 +32,8 @@ pub enum OccupancyLimit {
     Registers,
     /// Shared memory, configured to its largest size.
     SharedMemory,
+    /// Named barriers, from sm_90 on.
+    Barriers,
 }
 
 impl fmt::Display for OccupancyLimit {
@@ -39,6 +43,7 @@ impl fmt::Display for OccupancyLimit {
             Self::Blocks => "blocks",
             Self::Registers => "registers",
             Self::SharedMemory => "shared memory",
+            Self::Barriers => "barriers",
         })
     }
 }
@@ -65,11 +70,13 @@ impl Occupancy {
         let warps = block.threads.div_ceil(Limits::WARP_SIZE).max(1);
         let max_warps = limits.threads_per_sm() / Limits::WARP_SIZE;
         let fits = block.threads <= Limits::THREADS_PER_BLOCK;
+        let by_barriers = limits.barriers_per_sm().and_then(|all| all.checked_div(block.barriers));
         let (blocks, limit) = [
             (if fits { max_warps / warps } else { 0 }, OccupancyLimit::Threads),
             (limits.blocks_per_sm(), OccupancyLimit::Blocks),
             (allocation.by_registers(limits, block.registers, warps), OccupancyLimit::Registers),
             (allocation.by_shared_memory(limits, block.shared_bytes), OccupancyLimit::SharedMemory),
+            (by_barriers.unwrap_or(u32::MAX), OccupancyLimit::Barriers),
         ]
         .into_iter()
         .min_by_key(|&(blocks, _)| blocks)?;

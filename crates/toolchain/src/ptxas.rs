@@ -71,9 +71,13 @@ impl Ptxas {
         flags.extend(options.relocatable.then(|| "--compile-only".to_owned()));
         flags.extend(options.line_info.then(|| "--generate-line-info".to_owned()));
 
-        let (outcome, log) = self
+        let (outcome, mut log) = self
             .run(ptx, &flags)
             .map_err(|source| Error::Io { ptxas: self.path.clone(), source })?;
+        if options.relocatable {
+            // Each function stands alone in the log, after whichever kernel came before it.
+            log.kernels.iter_mut().for_each(|kernel| kernel.callee_frames.clear());
+        }
         match outcome {
             Ok(cubin) => {
                 Ok(Assembled { cubin, kernels: log.kernels, diagnostics: log.diagnostics })

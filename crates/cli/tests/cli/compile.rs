@@ -74,6 +74,11 @@ fn a_failure_has_its_status_and_leaves_the_output_alone() {
         (KERNEL, "in.ll --target sm_8", 2, "error: invalid value"),
         (KERNEL, "in.ll --target sm_90 --ptx-version 7.0", 2, "error: sm_90 needs PTX 7.8"),
         (KERNEL, "in.ll -march=amdgcn", 2, "error: ptxc compiles for nvptx64"),
+        (KERNEL, "in.ll -march=nvptx", 2, "error: ptxc compiles for nvptx64"),
+        (KERNEL, "in.ll -mtriple=nvptx-nvidia-cuda", 2, "error: ptxc compiles for nvptx64"),
+        (KERNEL, "in.ll -nvptx-sched4reg", 2, "error: unexpected argument '-nvptx-sched4reg'"),
+        (KERNEL, "in.ll -opaque-pointers", 2, "error: unexpected argument '-opaque-pointers'"),
+        (KERNEL, "./out --target sm_80", 2, "error: -o would overwrite the input ./out"),
         (KERNEL, "in.ll -filetype=obj", 2, "error: -filetype does not take"),
     ] {
         let outcome = ptxc(ir, &format!("{arguments} -o out"));
@@ -102,13 +107,26 @@ fn llcs_spellings_mean_ours() {
             "--target sm_86 --division full --sqrt approx",
         ),
         (
+            "in.ll -nvptx-prec-divf32=3 -denormal-fp-math-f32=preserve-sign",
+            "--target sm_86 --division exact-with-denormals --ftz",
+        ),
+        ("in.ll -denormal-fp-math-f32 ieee", "--target sm_86"),
+        (
             "in.ll -nvptx-fma-level 2 --nvvm-reflect-add A=1,B=2",
             "--target sm_86 --fp-contract fast",
         ),
     ] {
-        assert_eq!(printed(llcs), printed(&format!("in.ll --relaxed-atomics {ours}")), "{llcs}");
+        assert_eq!(
+            printed(llcs),
+            printed(&format!("in.ll --relaxed-atomics=plain {ours}")),
+            "{llcs}"
+        );
     }
     assert!(printed("in.ll --target sm_86 --fp-contract=fast").contains("fence.sc"));
+    assert!(printed("in.ll -mcpu=sm_86 --relaxed-atomics=false").contains("fence.sc"));
+    let acquiring = KERNEL.replace("seq_cst", "acquire");
+    assert!(ptxc(&acquiring, "in.ll -mcpu=sm_86").stdout.contains("atom.acquire"));
+    assert!(ptxc(&acquiring, "in.ll -mcpu=sm_86 --relaxed-atomics").stdout.contains("atom.global"));
     assert!(
         ptxc("define void @f() { ret void }", "-filetype=asm").stdout.contains(".target sm_75")
     );
@@ -150,4 +168,53 @@ fn the_readmes_module_needs_no_cuda() {
     let ir = fs::read_to_string(fixtures().join("xla/gather/raw.ll")).unwrap();
     let outcome = ptxc(&ir, "in.ll --target sm_90 --libdevice missing.bc");
     ptxc_test_support::assemble(&outcome.stdout).unwrap();
+}
+
+#[test]
+fn the_report_shows_recursion_and_the_limit_on_barriers() {
+    let ir = "define void @again(ptr %p) noinline {
+          %slot = alloca [50 x i32]
+          call void @again(ptr %slot)
+          store volatile i32 0, ptr %p
+          ret void
+        }
+        define ptx_kernel void @k(ptr %p) \"nvvm.reqntid\"=\"64\" {
+          call void @again(ptr %p)
+          call void @llvm.nvvm.barrier.cta.sync.aligned.all(i32 15)
+          ret void
+        }";
+    let report = ptxc(ir, "in.ll --target sm_90 --report -o out").stderr;
+    for expected in
+        ["and unbounded", "bytes for each call of again", "4 blocks of 64", "limited by barriers"]
+    {
+        assert!(report.contains(expected), "{report}");
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn a_write_that_fails_midway_leaves_the_old_file() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("out"), "old").unwrap();
+    let outcome = Command::new("sh")
+        .args(["-c", r#"trap '' XFSZ; ulimit -f 1; exec "$0" "$1" --target sm_90 -o out"#])
+        .arg(env!("CARGO_BIN_EXE_ptxc"))
+        .arg(fixtures().join("xla/gather/raw.ll"))
+        .current_dir(&folder)
+        .output()
+        .unwrap();
+    assert!(outcome.stderr.starts_with(b"error: cannot write out"), "{outcome:?}");
+    assert_eq!(fs::read(folder.path().join("out")).unwrap(), b"old");
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
+}
+
+#[test]
+fn launch_bounds_can_be_given() {
+    let ir = "define ptx_kernel void @a() { ret void }\n define ptx_kernel void @b() { ret void }";
+    let ptx =
+        ptxc(ir, "in.ll --target sm_80 --launch-bounds maxntid=64 --launch-bounds b:reqntid=32")
+            .stdout;
+    let (a, b) = ptx.split_once(".entry b").unwrap();
+    assert!(a.contains(".maxntid 64") && b.contains(".reqntid 32"), "{ptx}");
+    assert_eq!(ptxc(ir, "in.ll --target sm_80 --launch-bounds threads=3").status, 2);
 }

@@ -98,8 +98,11 @@ impl Selector<'_> {
         let mut inputs = self.body.operands(call).iter();
         let (mut outputs, mut operands) = (SmallVec::<[Register; 8]>::new(), Operands::new());
         let mut tied = Vec::new();
-        for constraint in
-            asm.constraints.split(',').filter(|each| !each.is_empty() && !each.starts_with('~'))
+        for constraint in asm
+            .constraints
+            .split(',')
+            .map(str::trim)
+            .filter(|each| !each.is_empty() && !each.starts_with('~'))
         {
             let operand = match constraint.strip_prefix('=') {
                 Some(letter) => constraint_class(letter.trim_start_matches('&')).map(|class| {
@@ -111,16 +114,14 @@ impl Selector<'_> {
                     outputs.push(shared.unwrap_or_else(|| self.out.register(class)));
                     outputs[outputs.len() - 1].into()
                 }),
-                None => inputs
-                    .next()
-                    .filter(|&&input| !self.body[input].ty.is_aggregate())
-                    .and_then(|&input| {
-                        let Ok(output) = constraint.parse::<usize>() else {
-                            return self.assembly_input(constraint, input);
-                        };
-                        tied.push((*outputs.get(output)?, input));
-                        Some(outputs[output].into())
-                    }),
+                None => inputs.next().and_then(|&input| {
+                    let Ok(output) = constraint.parse::<usize>() else {
+                        return self.assembly_input(constraint, input);
+                    };
+                    let is_whole = !self.body[input].ty.is_aggregate();
+                    tied.push((*outputs.get(output).filter(|_| is_whole)?, input));
+                    Some(outputs[output].into())
+                }),
             };
             let Some(operand) = operand else {
                 return self.refuse(format!(
@@ -162,7 +163,12 @@ impl Selector<'_> {
     }
 
     fn assembly_input(&mut self, constraint: &str, input: Value) -> Option<Operand> {
-        let input = self.typed(input);
+        let mut input = self.typed(input);
+        // As in llc, an aggregate stands for its first member. Triton counts on that.
+        while input.ty.is_aggregate() {
+            let (ty, _) = self.types.member(input.ty, 0)?;
+            input = Typed { val: self.part(input.val, 0), ty };
+        }
         let bits = self.types.bits(input.ty);
         if let Some(class) = constraint_class(constraint) {
             return Some(self.pack(input, class).into());

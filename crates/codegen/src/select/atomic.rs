@@ -17,6 +17,7 @@ use super::float::FloatOp;
 use super::memory::Memory;
 use super::pointer::Pointer;
 use super::val::{Typed, Val, int_class, int_type, low_bits};
+use crate::Relaxing;
 
 /// What an atomic instruction does to the value in memory.
 #[derive(Clone, Copy)]
@@ -83,10 +84,12 @@ impl Selector<'_> {
     fn ordered(
         &mut self,
         atomic: Access,
+        is_volatile: bool,
         access: impl FnOnce(&mut Self, Option<Modifier>) -> Val,
     ) -> Val {
         let Access { ordering, scope, .. } = atomic;
-        let has_semantics = self.needs.uses(Features::MEMORY_ORDERING);
+        // ptxas merges and drops all loads and stores but `.volatile` ones, which take no semantics.
+        let has_semantics = !is_volatile && self.needs.uses(Features::MEMORY_ORDERING);
         if ordering == Ordering::SeqCst || (ordering.releases() && !has_semantics) {
             self.fence(ordering, scope);
         }
@@ -128,7 +131,7 @@ impl Selector<'_> {
     ) -> Val {
         let bits = self.check_atomic(ty, access.align);
         let integer = Type::int(bits);
-        self.ordered(access, |this, semantics| {
+        self.ordered(access, memory.flags.contains(Flags::VOLATILE), |this, semantics| {
             // After its fence, a sequentially consistent store needs nothing more.
             let is_fenced_store = stored.is_some() && semantics == Some(Modifier::Acquire);
             let semantics = if is_fenced_store { Some(Modifier::Relaxed) } else { semantics };
@@ -179,10 +182,10 @@ impl Selector<'_> {
         };
         let bits = self.check_atomic(operand.ty, access.align);
         let memory = self.writable_memory(address, access.align, Flags::empty());
-        let old = if self.options.relaxed_atomics && matches!(update, Update::Apply(..)) {
+        let old = if self.is_relaxed(update, access, node.flags) {
             self.update_anywhere(memory, update, [None; 2])
         } else {
-            self.ordered(access, |this, semantics| {
+            self.ordered(access, false, |this, semantics| {
                 let scope = this
                     .needs
                     .uses(Features::SCOPED_ATOMICS)
@@ -197,6 +200,22 @@ impl Selector<'_> {
                 self.list(&[old, swapped])
             }
         }
+    }
+
+    fn is_relaxed(&mut self, update: Update, access: Access, flags: Flags) -> bool {
+        let Update::Apply(op, operand) = update else { return false };
+        let is_plain = matches!(access.ordering, Ordering::Monotonic | Ordering::SeqCst)
+            && access.scope == Scope::System
+            && !flags.contains(Flags::VOLATILE);
+        let is_wanted = match self.options.relaxing {
+            Relaxing::Nothing => false,
+            Relaxing::Plain => is_plain,
+            Relaxing::Everything => true,
+        };
+        let op = if op == RmwOp::Sub { RmwOp::Add } else { op };
+        is_wanted
+            && self.types.bits(operand.ty) <= 64
+            && self.native_update(op, operand.ty).is_some()
     }
 
     /// `atom` cannot reach the stack, which no other thread can either.

@@ -26,13 +26,14 @@ impl<'a> Selector<'a> {
             .variadic_after
             .map(|_| self.spill_arguments(rest, &written.parameters[fixed.len()..]));
 
-        self.out.open_call(abi::device_signature(self.types, signature));
+        self.out.open_call(abi::device_signature(self.types, self.options.convention, signature));
         let mut places = (0..).map(Name::Argument);
         for ((&argument, &abi), at_call) in
             fixed.iter().zip(signature.fixed_parameters()).zip(&written.parameters)
         {
-            let Some((declared, place)) = abi::device_parameter(self.types, abi)
-                .and_then(|declared| Some((declared, places.next()?)))
+            let Some((declared, place)) =
+                abi::device_parameter(self.types, self.options.convention, abi)
+                    .and_then(|declared| Some((declared, places.next()?)))
             else {
                 continue;
             };
@@ -53,15 +54,13 @@ impl<'a> Selector<'a> {
             self.store(Memory::parameter(place, 8), Typed { val, ty: Type::PTR });
         }
         self.out.call(callee);
-        let result = abi::device_parameter(self.types, signature.result).map_or(
-            Val::Undefined,
-            |declared| {
+        let result = abi::device_parameter(self.types, self.options.convention, signature.result)
+            .map_or(Val::Undefined, |declared| {
                 self.receive(
                     Memory::parameter(Name::CallResult, declared.align()),
                     signature.result,
                 )
-            },
-        );
+            });
         self.out.close_call();
         result
     }

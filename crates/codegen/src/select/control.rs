@@ -1,25 +1,19 @@
 //! The order of blocks, and the branches between them.
 
+mod switch;
+
 use std::ops::Range;
 
-use ptxc_emitter::RegisterClass::B32;
 use ptxc_emitter::{self as ptx, Guard, Label, Modifier, Opcode};
 use ptxc_ir::analysis::{DominatorTree, FlowGraph, LoopForest};
 use ptxc_ir::{
-    BinaryOp, Block, Body, Context, EntityRef, EntitySet, IntPredicate, Location, Op, Type, Unroll,
-    Value,
+    Block, Body, Context, EntityRef, EntitySet, Intrinsic, Location, Op, Type, Unroll, Value,
 };
-use ptxc_kernel_metadata::Features;
 
 use super::Selector;
 use super::accumulators::Accumulators;
 use super::phi::EdgeCopies;
 use super::val::Val;
-
-/// A `switch` with fewer cases compares them one by one.
-const FEWEST_SEARCHED_CASES: usize = 4;
-/// A `switch` with at least this many cases, filling at least a quarter of their range, uses a table.
-const FEWEST_TABLE_CASES: usize = 8;
 
 /// What is known of a body before any instruction is selected.
 pub(super) struct Layout {
@@ -37,6 +31,7 @@ pub(super) struct Layout {
     pub accumulators: Accumulators,
     pub has_stack_objects: bool,
     pub has_dynamic_stack: bool,
+    pub has_arithmetic_fence: bool,
 }
 
 impl Layout {
@@ -46,7 +41,7 @@ impl Layout {
         (0..).zip(&order).for_each(|(rank, block)| ranks[block.index()] = rank);
 
         let (mut repeating, mut rolled) = (Range { start: u32::MAX, end: 0 }, EntitySet::new());
-        let mut reentered = EntitySet::new();
+        let (mut reentered, mut has_arithmetic_fence) = (EntitySet::new(), false);
         let (mut freezes, mut allocas, mut has_wgmma) = (Vec::new(), Vec::new(), false);
         for (rank, &block) in (0..).zip(&order) {
             for &header in
@@ -65,6 +60,7 @@ impl Layout {
                     Op::Asm(id) if !has_wgmma && body[value].ty != Type::VOID => {
                         has_wgmma = context.asm(id).template.contains("wgmma");
                     }
+                    Op::Intrinsic(Intrinsic::ArithmeticFence) => has_arithmetic_fence = true,
                     Op::Freeze => freezes.push(value),
                     Op::Alloca { .. } => allocas.push((rank, value)),
                     _ => {}
@@ -85,6 +81,7 @@ impl Layout {
             },
             has_stack_objects: !allocas.is_empty(),
             has_dynamic_stack: allocas.iter().any(is_dynamic),
+            has_arithmetic_fence,
             order,
             ranks,
             repeating,
@@ -129,7 +126,7 @@ impl Selector<'_> {
         self.read_phis(block);
     }
 
-    fn jump(&mut self, label: Label) {
+    pub fn jump(&mut self, label: Label) {
         self.out.push(Opcode::Bra.with(Modifier::Uni), [label.into()]);
     }
 
@@ -177,76 +174,5 @@ impl Selector<'_> {
         if !is_next(otherwise) {
             self.jump(layout.label(otherwise));
         }
-    }
-
-    fn switch(
-        &mut self,
-        tested: Value,
-        cases: impl Iterator<Item = (Value, Label)>,
-        default: Label,
-    ) {
-        let (body, tested) = (self.body, self.typed(tested));
-        let bits = self.types.bits(tested.ty);
-        if bits > 64 {
-            for (case, label) in cases {
-                let case = self.val(case);
-                self.branch_on(IntPredicate::Eq, bits, tested.val, case, label);
-            }
-            return self.jump(default);
-        }
-        let mut cases: Vec<_> =
-            cases.filter_map(|(case, label)| Some((body.as_bits(case)?, label))).collect();
-        cases.sort_unstable_by_key(|&(case, _)| case);
-        let (tested, bits) = (self.extend(tested.val, bits, false), bits.next_multiple_of(32));
-
-        // A binary search, down to runs that are short or dense.
-        let mut pending = vec![(None, &cases[..])];
-        while let Some((label, run)) = pending.pop() {
-            label.into_iter().for_each(|label| self.out.place(label));
-            let span = run.last().map_or(0, |last| last.0 - run[0].0);
-            if run.len() < FEWEST_SEARCHED_CASES {
-                for &(case, label) in run {
-                    self.branch_on(IntPredicate::Eq, bits, tested, Val::Constant(case), label);
-                }
-                self.jump(default);
-            } else if run.len() >= FEWEST_TABLE_CASES
-                && span < 4 * run.len() as u64
-                && self.needs.uses(Features::BRANCH_TABLE)
-            {
-                self.branch_table(bits, tested, run, default);
-            } else {
-                let ((lower, upper), upper_label) = (run.split_at(run.len() / 2), self.out.label());
-                self.branch_on(
-                    IntPredicate::Uge,
-                    bits,
-                    tested,
-                    Val::Constant(upper[0].0),
-                    upper_label,
-                );
-                pending.extend([(Some(upper_label), upper), (None, lower)]);
-            }
-        }
-    }
-
-    fn branch_on(
-        &mut self,
-        predicate: IntPredicate,
-        bits: u32,
-        left: Val,
-        right: Val,
-        label: Label,
-    ) {
-        let holds = self.int_compare(predicate, bits, left, right);
-        self.branch_if(holds, true, label);
-    }
-
-    fn branch_table(&mut self, bits: u32, tested: Val, cases: &[(u64, Label)], default: Label) {
-        let (first, last) = (cases[0].0, cases[cases.len() - 1].0);
-        let index = self.int_binary_constant(BinaryOp::Sub, bits, tested, first);
-        self.branch_on(IntPredicate::Ugt, bits, index, Val::Constant(last - first), default);
-        let mut table = vec![default; (last - first) as usize + 1];
-        cases.iter().for_each(|&(case, label)| table[(case - first) as usize] = label);
-        let index = self.register(index, B32);
-        self.out.branch_table(index, table);
     }
 }

@@ -112,6 +112,11 @@ impl Selector<'_> {
                 self.next_argument(list, ty)
             }
             Op::Intrinsic(intrinsic) => self.intrinsic(value, intrinsic),
+            // Unlike its kin, this one leaves its precision and `.ftz` to the options.
+            Op::Nvvm(id, _) if self.context.nvvm_name(id) == "llvm.nvvm.sqrt.f" => {
+                let number = self.val(operands[0]);
+                self.float_unary(Intrinsic::Sqrt, node.flags, FloatType::F32, number)
+            }
             Op::Nvvm(id, _) => self.nvvm_intrinsic(value, id),
             Op::Asm(id) => self.inline_assembly(value, id),
             Op::Call(signature) => self.call(value, signature),
@@ -272,6 +277,11 @@ impl Selector<'_> {
                 this.three_way_compare(intrinsic == SCmp, bits, result_bits, a, b)
             }),
 
+            CarrylessMultiply | DepositBits | ExtractBits | FillPattern => {
+                self.lacks_routine(&format!("`llvm.{}`", intrinsic.name()))
+            }
+
+            ArithmeticFence => a.val,
             FAbs => self.float_map(FloatOp::Abs, flags, [a]),
             MinNum | MinimumNum | Minimum => {
                 self.float_map(FloatOp::Extreme(Opcode::Min, nan_wins), flags, [a, b])

@@ -166,8 +166,10 @@ impl Selector<'_> {
             };
             return self.native(FloatOp::Fma, flags, format, &fused);
         }
-        // ptxas fuses a multiplication and an addition unless they state their rounding.
-        let rounding = (!flags.contains(Flags::CONTRACT)).then_some(Modifier::Rn);
+        // ptxas fuses a multiplication and an addition unless they state their rounding, and
+        // nothing that could stand for `llvm.arithmetic.fence` between them would stop it.
+        let may_fuse = flags.contains(Flags::CONTRACT) && !self.layout.has_arithmetic_fence;
+        let rounding = (!may_fuse).then_some(Modifier::Rn);
         let flush = self.flush(format.float);
         let mnemonic = match op {
             FloatOp::Add => Opcode::Add.maybe(rounding).maybe(flush),
@@ -214,7 +216,10 @@ impl Selector<'_> {
         dividend: Val,
         divisor: Val,
     ) -> Val {
-        let precision = match (float, self.options.division) {
+        let by_flags =
+            if self.may_approximate(flags) { Division::Approximate } else { Division::Exact };
+        let division = self.options.division.unwrap_or(by_flags);
+        let precision = match (float, division) {
             (F128, _) => return self.lacks_routine("division on fp128"),
             (F16 | BF16, _) => {
                 return self.in_f32(float, &[dividend, divisor], |this, wide| {
@@ -222,12 +227,11 @@ impl Selector<'_> {
                 });
             }
             (F64, _) => Modifier::Rn,
-            _ if self.may_approximate(flags) => Modifier::Approx,
             (_, Division::Approximate) => Modifier::Approx,
             (_, Division::FullRange) => Modifier::Full,
-            (_, Division::Exact) => Modifier::Rn,
+            (_, Division::Exact | Division::ExactWithDenormals) => Modifier::Rn,
         };
-        let flush = self.flush(float);
+        let flush = self.flush(float).filter(|_| division != Division::ExactWithDenormals);
         if dividend == Val::Constant(one(float)) {
             let precision = if precision == Modifier::Full { Modifier::Approx } else { precision };
             return self.float_instruction(
@@ -279,7 +283,9 @@ impl Selector<'_> {
                 });
             }
             (Round, _) => return self.round_half_away(float, val),
-            (Sqrt, F32) if self.options.approximate_square_root || self.may_approximate(flags) => {
+            (Sqrt, F32)
+                if self.options.approximate_square_root.unwrap_or(self.may_approximate(flags)) =>
+            {
                 approximate(Opcode::Sqrt)
             }
             (Sqrt, _) => Opcode::Sqrt.with(Modifier::Rn).maybe(flush),

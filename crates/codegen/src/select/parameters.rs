@@ -24,7 +24,7 @@ impl Selector<'_> {
         for (value, &abi) in self.body.parameters().zip(&signature.parameters) {
             let declared = match self.function.is_kernel() {
                 true => Some(abi::kernel_parameter(self.types, abi, Align::ONE)),
-                false => abi::device_parameter(self.types, abi),
+                false => abi::device_parameter(self.types, self.options.convention, abi),
             };
             let memory = declared
                 .and_then(|declared| Some(Memory::parameter(places.next()?, declared.align())));
@@ -109,9 +109,12 @@ impl Selector<'_> {
     /// For each parameter, whether it is used for anything but reading where `ld.param` can.
     fn objects_needing_an_address(&self) -> Vec<bool> {
         let (body, is_kernel) = (self.body, self.function.is_kernel());
+        let parameters = &self.context.signature(self.function.signature).parameters;
         let mut needs_address = vec![false; body.parameters().len()];
+        // The parameter that each pointer comes from, and its offset if that is constant.
         let mut origins = vec![None; body.value_count()];
-        body.parameters().for_each(|parameter| origins[parameter.index()] = Some(parameter));
+        body.parameters()
+            .for_each(|parameter| origins[parameter.index()] = Some((parameter, Some(0i64))));
         let instructions = || self.layout.order.iter().flat_map(|&block| body.instructions(block));
         // Only a kernel can index its parameters at run time.
         let derives = |value: Value| match body[value].op {
@@ -126,40 +129,61 @@ impl Selector<'_> {
             _ => false,
         };
         for &value in instructions().filter(|&&value| derives(value)) {
-            origins[value.index()] = origins[body.operands(value)[0].index()];
+            let operands = body.operands(value);
+            let step = match body[value].op {
+                Op::PtrAdd { scale } => {
+                    body.as_signed(operands[1]).map(|n| n.wrapping_mul(scale as i64))
+                }
+                _ => Some(0),
+            };
+            origins[value.index()] = origins[operands[0].index()].map(|(parameter, offset)| {
+                (parameter, offset.zip(step).map(|(offset, step)| offset.wrapping_add(step)))
+            });
         }
         for &value in instructions().filter(|&&value| !derives(value)) {
             for (index, operand) in body.operands(value).iter().enumerate() {
-                if let Some(parameter) = origins[operand.index()] {
-                    needs_address[parameter.index()] |= !self.only_reads(value, index);
-                }
+                let Some((parameter, offset)) = origins[operand.index()] else { continue };
+                let Some(object) = parameters[parameter.index()].by_value else { continue };
+                // ptxas crashes on an `ld.param` past the end, even one that never runs.
+                let is_inside = |bytes: u64| {
+                    offset.is_none_or(|at| {
+                        (at as u64).saturating_add(bytes) <= self.types.size(object.ty)
+                    })
+                };
+                needs_address[parameter.index()] |=
+                    !self.bytes_read(value, index).is_some_and(is_inside);
             }
         }
         needs_address
     }
 
-    fn only_reads(&self, instruction: Value, operand: usize) -> bool {
+    /// How many bytes at least the instruction reads through an operand, if it can do so by `ld.param`
+    /// and does nothing else with it.
+    fn bytes_read(&self, instruction: Value, operand: usize) -> Option<u64> {
         let node = self.body[instruction];
         match node.op {
-            _ if node.flags.contains(Flags::VOLATILE) => false,
-            Op::Load(access) => !access.is_atomic(),
-            Op::MemCopy { .. } => {
+            _ if node.flags.contains(Flags::VOLATILE) => None,
+            Op::Load(access) if !access.is_atomic() => Some(self.types.store_size(node.ty)),
+            Op::MemCopy { .. } if operand == 1 => {
                 let length = self.body.as_bits(self.body.operands(instruction)[2]);
-                operand == 1
-                    && (self.function.is_kernel()
-                        || length.is_some_and(|bytes| bytes <= STRAIGHT_LINE_BYTES))
+                match self.function.is_kernel() {
+                    true => Some(length.unwrap_or(0)),
+                    false => length.filter(|&bytes| bytes <= STRAIGHT_LINE_BYTES),
+                }
             }
             Op::Call(signature) => {
-                operand > 0
-                    && self.context.signature(signature).parameters[operand - 1].by_value.is_some()
+                let passed =
+                    self.context.signature(signature).parameters[operand.checked_sub(1)?];
+                passed.by_value.map(|object| self.types.size(object.ty))
             }
-            _ => false,
+            _ => None,
         }
     }
 
     pub fn ret(&mut self, returned: Option<Value>) {
         let abi = self.context.signature(self.function.signature).result;
-        if let (Some(returned), Some(declared)) = (returned, abi::device_parameter(self.types, abi))
+        if let (Some(returned), Some(declared)) =
+            (returned, abi::device_parameter(self.types, self.options.convention, abi))
         {
             let val = self.val(returned);
             self.send(Name::Result, declared, abi, val);

@@ -11,6 +11,7 @@ mod copy;
 mod fragment;
 mod matrix;
 mod memory;
+mod newer;
 mod tensor_memory;
 mod texture;
 mod thread;
@@ -19,8 +20,15 @@ mod warp;
 
 use crate::row::Family;
 
+pub(crate) fn families() -> impl Iterator<Item = &'static Family> {
+    FAMILIES.iter().chain(NEWER)
+}
+
+/// What LLVM has added since release 22.
+pub(crate) static NEWER: &[Family] = &[newer::NEWER];
+
 /// Lookup goes through these in order, so the most used come first.
-pub(crate) static FAMILIES: &[Family] = &[
+static FAMILIES: &[Family] = &[
     thread::SPECIAL_REGISTERS,
     barrier::BARRIERS,
     warp::WARP,

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt::Write;
 use std::process::Command;
 
-use ptxc_intrinsics::{Operand, Scalar, Slot, SlotClass, names};
+use ptxc_intrinsics::{Operand, Scalar, Slot, SlotClass, names, newer_names};
 use ptxc_kernel_metadata::{PtxVersion, Target};
 use rayon::prelude::*;
 
@@ -33,7 +33,10 @@ fn with_llvm_every_name_is_in_the_table() {
 #[ignore = "needs LLVM 22"]
 fn with_llvm_templates_are_what_llc_prints() {
     let mut by_gpu: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for call in calls::all().into_iter().filter(|call| !has_old_cluster_pointer(call)) {
+    let newer: BTreeSet<_> = newer_names().collect();
+    let is_in_llvm_22 =
+        |call: &Call| !has_old_cluster_pointer(call) && !newer.contains(call.intrinsic.name());
+    for call in calls::all().into_iter().filter(is_in_llvm_22) {
         by_gpu.entry(gpu_for(&call)).or_default().push(call);
     }
     let batches: Vec<_> = by_gpu.values().flat_map(|calls| calls.chunks(64)).collect();

@@ -1,5 +1,6 @@
 //! Checks that a module is well formed, so that later stages can rely on it.
 
+mod nvvm;
 mod size;
 mod typing;
 

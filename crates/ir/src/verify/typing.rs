@@ -19,7 +19,8 @@ pub(super) fn check(
     signature.extend(body.operands(value).iter().map(|&operand| body[operand].ty));
     signature.iter().try_for_each(|&ty| super::size::check_value(types, ty))?;
     if !signature[1..].contains(&Type::VOID) && fits(context, body, result, value, &signature) {
-        return Ok(());
+        let Op::Nvvm(id, _) = body[value].op else { return Ok(()) };
+        return Ok(super::nvvm::check(types, body, context.nvvm(id), value)?);
     }
     let names: Vec<_> = signature.iter().map(|&ty| TypeName(types, ty).to_string()).collect();
     Err(format!(
@@ -125,7 +126,7 @@ fn fits(context: &Context, body: &Body, result: Type, value: Value, signature: &
         }
         (Op::VaArg, &[list]) => is_ptr(list) && !void,
         (Op::Intrinsic(intrinsic), _) => intrinsic.overloads(types, signature).is_some(),
-        // The code generator checks these, since that depends on how values map to registers.
+        // The first has a check of its own, and the code generator checks the second.
         (Op::Nvvm(..) | Op::Asm(_), _) => true,
         (Op::Call(id), [callee, arguments @ ..]) => {
             let call = context.signature(id);

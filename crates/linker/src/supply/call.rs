@@ -101,7 +101,9 @@ impl Caller<'_> {
         }
         let callee = self.builder.body.constant(Op::Address { symbol, offset: 0 }, Type::PTR);
         let call = self.builder.call(id, result, callee, arguments);
-        self.builder.body[call].flags = Flags::NO_READS | Flags::NO_WRITES;
+        if result != Type::VOID {
+            self.builder.body[call].flags = Flags::NO_READS | Flags::NO_WRITES;
+        }
         Ok(call)
     }
 

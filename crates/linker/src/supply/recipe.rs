@@ -72,6 +72,14 @@ pub(super) fn recipe(types: &Types, body: &Body, value: Value, has_tanh: bool) -
         Op::Cast(CastOp::FpTrunc) if operand(0)? == Type::F128 => {
             Some(Recipe::routine("fptrunc", lane.float_type(), None))
         }
+        Op::Intrinsic(
+            intrinsic @ (Intrinsic::CarrylessMultiply
+            | Intrinsic::DepositBits
+            | Intrinsic::ExtractBits),
+        ) => Some(Recipe::routine(intrinsic.name(), None, lane.int_bits())),
+        Op::Intrinsic(Intrinsic::FillPattern) => {
+            Some(Recipe::routine("fill", None, operand(1)?.int_bits()))
+        }
         Op::Intrinsic(intrinsic) => {
             let float = operand(0)?.float_type()?;
             if node.flags.contains(Flags::APPROXIMATE) && has_approximation(node.op, lane, has_tanh)

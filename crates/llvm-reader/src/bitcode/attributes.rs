@@ -23,6 +23,8 @@ const RANGE: u64 = 92;
 const CAPTURES: u64 = 102;
 /// The last attribute that LLVM 22 has.
 const LAST_KNOWN: u64 = 105;
+/// Two bits each for results and operands: those of every type, then those of `float`.
+const DENORMAL_ENVIRONMENT: u64 = 106;
 
 /// The spelling of each attribute without a value that matters.
 fn keyword(attribute: u64) -> &'static [u8] {
@@ -47,6 +49,7 @@ fn keyword(attribute: u64) -> &'static [u8] {
         45 => b"argmemonly",
         52 => b"writeonly",
         61 => b"willreturn",
+        67 => b"null_pointer_is_valid",
         _ => b"",
     }
 }
@@ -130,6 +133,8 @@ impl Decoder {
         let align = |bytes| Align::new(bytes).ok_or_else(|| corrupt("an alignment is invalid"));
         let value = &mut group.value;
         match (attribute, number) {
+            // Zig writes this where it knows no alignment.
+            (ALIGN | STACK_ALIGN, Some(0)) => {}
             (ALIGN, Some(bytes)) => value.align = Some(align(bytes)?),
             (STACK_ALIGN, Some(bytes)) => value.stack_align = Some(align(bytes)?),
             (DEREFERENCEABLE, Some(bytes)) => {
@@ -139,6 +144,9 @@ impl Decoder {
             (BY_VALUE, None) => group.is_pointee_by_value = true,
             (CAPTURES, Some(0)) => value.flags |= ParameterFlags::NO_CAPTURE,
             (MEMORY, Some(effects)) => group.function.flags |= decode_memory_effects(effects),
+            (DENORMAL_ENVIRONMENT, Some(modes)) => {
+                group.function.flush_f32_denormals = Some(modes >> 4 & 3 == 1);
+            }
             (IN_ALLOCA | PREALLOCATED | SWIFT_ERROR, _) => return Err(UNPASSABLE.into()),
             (..=LAST_KNOWN, _) => {
                 value.keyword(keyword(attribute));

@@ -30,8 +30,8 @@ pub(super) struct Locals {
     placeholders: FxHashMap<u32, Value>,
     /// For each of LLVM's instructions, the last of those that it became.
     pub instructions: Vec<Option<Value>>,
-    /// Whether an operand bundle waits for its call.
-    pub has_bundle: bool,
+    /// The records of the operand bundles that wait for their call.
+    pub bundles: Vec<Vec<u64>>,
     /// For each block, the last phi that had an entry for it.
     pub last_phi: Vec<Option<Value>>,
     ended_blocks: usize,
@@ -90,7 +90,7 @@ impl Decoder {
                     self.locate_last_instruction();
                 }
                 (_, SAME_LOCATION) => self.locate_last_instruction(),
-                (_, OPERAND_BUNDLE) => self.locals.has_bundle = true,
+                (_, OPERAND_BUNDLE) => self.locals.bundles.push(record.operands.to_vec()),
                 (_, BLOCK_ADDRESS_USERS | FIRST_DEBUG_RECORD..=LAST_DEBUG_RECORD) => {}
                 (_, code) => self.statement(code, fields)?,
             }

@@ -8,7 +8,7 @@ use super::types::FunctionType;
 use super::{Decoder, corrupt};
 use crate::error::Result;
 use crate::lower::attributes::{ValueAttributes, call_flags};
-use crate::lower::{CallScratch, CallSite, Callee, IntrinsicCallee};
+use crate::lower::{CallScratch, CallSite, Callee, IntrinsicCallee, Lowering, tidy_constraints};
 
 const OLDEST_INLINE_ASM: u32 = 23;
 const OLD_INLINE_ASM: u32 = 28;
@@ -41,8 +41,9 @@ impl Decoder {
     ) -> Result<Value> {
         let ty = self.function_type(fields.next()?)?;
         let callee = self.callee(fields)?;
-        if std::mem::take(&mut self.locals.has_bundle) {
+        for bundle in std::mem::take(&mut self.locals.bundles) {
             callee.check_operand_bundles()?;
+            self.assumption_bundle(Fields(&bundle))?;
         }
         let mut scratch = std::mem::take(&mut self.call_scratch);
         let has_metadata = self.arguments(&ty, callee, fields, &mut scratch)?;
@@ -59,6 +60,18 @@ impl Decoder {
         let value = self.lowering().any_call(callee, site, &mut scratch)?;
         self.call_scratch = scratch;
         Ok(value)
+    }
+
+    fn assumption_bundle(&mut self, mut fields: Fields) -> Result<()> {
+        let tag = self.bundle_tags.get(fields.next()? as usize);
+        if let Some(tag) = tag.filter(|tag| Lowering::is_useful_bundle(tag)).cloned() {
+            let mut operands = Vec::new();
+            while !fields.is_empty() {
+                operands.push(self.operand(&mut fields)?);
+            }
+            self.lowering().assume_bundle(&tag, &operands);
+        }
+        Ok(())
     }
 
     fn callee(&mut self, fields: &mut Fields) -> Result<Callee> {
@@ -92,7 +105,8 @@ impl Decoder {
         }
         let effects = if fields.next()? & 1 == 0 { Flags::empty() } else { Flags::SIDE_EFFECTS };
         let mut string = || fields.next().and_then(|length| fields.take(length)).map(record::text);
-        let asm = InlineAsm { template: string()?, constraints: string()? };
+        let mut asm = InlineAsm { template: string()?, constraints: string()? };
+        tidy_constraints(&mut asm.constraints);
         Ok(Callee::Asm(self.module.context.intern_asm(&asm), effects))
     }
 

@@ -39,6 +39,8 @@ const DSO_LOCAL_EQUIVALENT: u32 = 27;
 const NO_CFI: u32 = 29;
 const IN_RANGE_GEP: u32 = 31;
 const GEP: u32 = 32;
+const BYTE: u32 = 35;
+const WIDE_BYTE: u32 = 36;
 
 /// What a value's number stands for.
 #[derive(Clone, Copy)]
@@ -132,8 +134,8 @@ impl Decoder {
             (NULL, ..) => return Ok(self.body.zero(ty)),
             (UNDEF, ..) => return Ok(self.body.constant(Op::Undef, ty)),
             (POISON, ..) => return Ok(self.body.constant(Op::Poison, ty)),
-            (INTEGER, Kind::Int(..=64), &[number]) => self.body.bits(lane, signed(number)),
-            (WIDE_INTEGER, Kind::Int(_), limbs) => {
+            (INTEGER | BYTE, Kind::Int(..=64), &[number]) => self.body.bits(lane, signed(number)),
+            (WIDE_INTEGER | WIDE_BYTE, Kind::Int(_), limbs) => {
                 self.body.wide(lane, &limbs.iter().copied().map(signed).collect::<Vec<_>>())
             }
             (FLOAT, Kind::Float(_), &[bits]) => self.body.bits(lane, bits),

@@ -118,8 +118,8 @@ impl Decoder {
     fn cast(&mut self, fields: &mut Fields) -> Result<Value> {
         let (value, ty) = (self.operand(fields)?, self.value_type(fields.next()?)?);
         let (op, flags) = record::cast(fields.next()?, fields.optional().unwrap_or(0))?;
-        if op == CastOp::Bitcast && self.type_of(value) == ty {
-            return Ok(value);
+        if op == CastOp::Bitcast {
+            return Ok(self.lowering().reinterpret(value, ty));
         }
         Ok(self.builder().append(Op::Cast(op), ty, flags, &[value]))
     }

@@ -6,7 +6,7 @@ use super::record::{Fields, alignment, pick};
 use super::{Decoder, corrupt};
 use crate::error::Result;
 use crate::lower::attributes::UNPASSABLE;
-use crate::lower::{scope_named, types};
+use crate::lower::{NEWER_UPDATES, scope_named, types};
 
 fn volatility(field: u64) -> Flags {
     if field == 0 { Flags::empty() } else { Flags::VOLATILE }
@@ -45,12 +45,20 @@ impl Decoder {
     ) -> Result<Value> {
         let (address, ty) = (self.operand(fields)?, self.value_type(fields.next()?)?);
         let (access, flags) = self.access(fields, ty, is_atomic)?;
+        if is_atomic && fields.optional() == Some(1) {
+            return Ok(self.lowering().elementwise(Op::Load, (access, flags), (address, None), ty));
+        }
         Ok(self.builder().append(Op::Load(access), ty, flags, &[address]))
     }
 
     pub(super) fn store(&mut self, fields: &mut Fields, is_atomic: bool) -> Result<Value> {
         let operands = [self.operand(fields)?, self.operand(fields)?];
-        let (access, flags) = self.access(fields, self.type_of(operands[1]), is_atomic)?;
+        let ty = self.type_of(operands[1]);
+        let (access, flags) = self.access(fields, ty, is_atomic)?;
+        if is_atomic && fields.optional() == Some(1) {
+            let operands = (operands[0], Some(operands[1]));
+            return Ok(self.lowering().elementwise(Op::Store, (access, flags), operands, ty));
+        }
         Ok(self.builder().append(Op::Store(access), Type::VOID, flags, &operands))
     }
 
@@ -72,6 +80,7 @@ impl Decoder {
 
     /// Before LLVM 13, the operand never has its type stated.
     pub(super) fn atomic_rmw(&mut self, fields: &mut Fields, is_typed: bool) -> Result<Value> {
+        const ELEMENTWISE: u64 = 1 << 5;
         let address = self.operand(fields)?;
         let operand = match is_typed {
             true => self.operand(fields)?,
@@ -81,8 +90,17 @@ impl Decoder {
         let [op, volatile, order, scope] = fields.array()?;
         let align = self.access_alignment(fields.optional().unwrap_or(0), ty)?;
         let access = Access { align, ordering: ordering(order)?, scope: self.scope(scope)? };
-        let op = Op::AtomicRmw(pick(RmwOp::ALL, op, "atomic operation")?, access);
-        Ok(self.builder().append(op, ty, volatility(volatile), &[address, operand]))
+        let (flags, is_elementwise, code) =
+            (volatility(volatile), op & ELEMENTWISE != 0, op & !ELEMENTWISE);
+        let op = match code.checked_sub(RmwOp::ALL.len() as u64) {
+            Some(newer) => pick(&NEWER_UPDATES, newer, "atomic operation")?.1,
+            None => RmwOp::ALL[code as usize],
+        };
+        if is_elementwise {
+            let (update, operands) = (|access| Op::AtomicRmw(op, access), (address, Some(operand)));
+            return Ok(self.lowering().elementwise(update, (access, flags), operands, ty));
+        }
+        Ok(self.builder().append(Op::AtomicRmw(op, access), ty, flags, &[address, operand]))
     }
 
     fn untyped_operand(&mut self, distance: u64) -> Result<Value> {

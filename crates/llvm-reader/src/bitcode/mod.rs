@@ -51,6 +51,7 @@ pub(crate) struct Decoder {
     intrinsics: Vec<call::Declared>,
     metadata: metadata::Table,
     scope_names: Vec<String>,
+    bundle_tags: Vec<Vec<u8>>,
     stack_space: AddressSpace,
 
     /// The function being read. Between functions, a scratch body that holds constants.
@@ -78,6 +79,7 @@ impl Decoder {
             intrinsics: Vec::new(),
             metadata: metadata::Table::default(),
             scope_names: Vec::new(),
+            bundle_tags: Vec::new(),
             stack_space: AddressSpace::GENERIC,
             body: scratch_body(),
             body_number: 0,

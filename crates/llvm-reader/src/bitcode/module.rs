@@ -26,6 +26,7 @@ pub(super) mod block {
     pub const METADATA: u64 = 15;
     pub const ATTACHMENTS: u64 = 16;
     pub const TYPES: u64 = 17;
+    pub const BUNDLE_TAGS: u64 = 21;
     pub const METADATA_KINDS: u64 = 22;
     pub const STRING_TABLE: u64 = 23;
     pub const SCOPE_NAMES: u64 = 26;
@@ -73,6 +74,10 @@ impl Decoder {
         each(block::ATTRIBUTE_GROUPS, Self::attribute_group)?;
         each(block::ATTRIBUTE_LISTS, Self::attribute_list)?;
         each(block::METADATA_KINDS, Self::metadata_kind)?;
+        each(block::BUNDLE_TAGS, |decoder, record| {
+            decoder.bundle_tags.push(record::bytes(&record.operands));
+            Ok(())
+        })?;
         each(block::SCOPE_NAMES, |decoder, record| {
             decoder.scope_names.push(record::text(&record.operands));
             Ok(())

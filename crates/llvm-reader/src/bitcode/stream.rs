@@ -68,11 +68,13 @@ pub(crate) struct Stream<'a> {
     bytes: Cow<'a, [u8]>,
     /// The abbreviations that every block with this index as its id starts with.
     shared: [Vec<Abbreviation>; 32],
+    /// Where the first of those stands. It holds only for the blocks after it.
+    shared_from_byte: usize,
 }
 
 impl<'a> Stream<'a> {
     pub fn new(bytes: impl Into<Cow<'a, [u8]>>) -> Self {
-        Self { bytes: bytes.into(), shared: Default::default() }
+        Self { bytes: bytes.into(), shared: Default::default(), shared_from_byte: usize::MAX }
     }
 
     pub(super) fn bytes(&self) -> &[u8] {
@@ -92,7 +94,11 @@ impl<'a> Stream<'a> {
 
     pub(super) fn open(&self, span: Span) -> Block<'_> {
         let bits = Bits { bytes: &self.bytes[..span.end_byte], position: span.start_byte * 8 };
-        let shared = self.shared.get(span.id as usize).map_or(&[][..], Vec::as_slice);
+        let shared = self
+            .shared
+            .get(span.id as usize)
+            .filter(|_| span.start_byte > self.shared_from_byte)
+            .map_or(&[][..], Vec::as_slice);
         Block { bits, code_width: span.code_width, shared, own: Vec::new() }
     }
 
@@ -114,6 +120,7 @@ impl<'a> Stream<'a> {
     /// Takes in the abbreviations of a `BLOCKINFO` block.
     pub(super) fn read_block_info(&mut self, span: Span) -> Result<()> {
         let mut bits = Bits { bytes: &self.bytes[..span.end_byte], position: span.start_byte * 8 };
+        self.shared_from_byte = self.shared_from_byte.min(span.start_byte);
         let (mut record, mut described) = (Record::default(), usize::MAX);
         loop {
             match bits.fixed(span.code_width)? {

@@ -14,7 +14,7 @@ use super::stream::Stream;
 use super::{Decoder, corrupt};
 use crate::error::Result;
 use crate::lower::attributes::ValueAttributes;
-use crate::lower::{globals, preferred_align, types};
+use crate::lower::{globals, types, variable_align};
 
 const VARIABLE: u32 = 7;
 const FUNCTION: u32 = 8;
@@ -177,8 +177,7 @@ impl Decoder {
             return Err(corrupt("a variable does not state its type"));
         }
         let ty = self.value_type(ty)?;
-        let types = &self.module.context.types;
-        let natural = if initializer == 0 { types.align(ty) } else { preferred_align(types, ty) };
+        let natural = variable_align(&self.module.context.types, ty, initializer != 0);
         let align = record::alignment(align)?.unwrap_or(natural);
         let mut variable = Variable::new(ty, types::address_space(bits >> 2)?, align);
         variable.constant = bits & 1 != 0;

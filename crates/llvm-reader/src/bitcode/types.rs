@@ -28,6 +28,7 @@ const NAMED_STRUCT: u32 = 20;
 const FUNCTION: u32 = 21;
 const BFLOAT: u32 = 23;
 const POINTER: u32 = 25;
+const BYTE: u32 = 27;
 const FOREIGN: [(u32, &str); 7] = [
     (5, "label"),
     (13, "x86_fp80"),
@@ -143,7 +144,7 @@ fn scalar_type(code: u32, mut fields: Fields) -> Result<Type> {
         FLOAT => Type::F32,
         DOUBLE => Type::F64,
         FP128 => Type::F128,
-        INTEGER => types::integer(fields.next()?)?,
+        INTEGER | BYTE => types::integer(fields.next()?)?,
         POINTER => Type::ptr(types::address_space(fields.next()?)?),
         TYPED_POINTER => Type::ptr(types::address_space(fields.0.get(1).copied().unwrap_or(0))?),
         _ => {

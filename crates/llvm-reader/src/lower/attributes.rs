@@ -97,6 +97,7 @@ pub(crate) fn function_keyword(keyword: &[u8]) -> Option<FunctionAttributes> {
         b"willreturn" => A::WILL_RETURN,
         b"convergent" => A::CONVERGENT,
         b"noduplicate" => A::NO_DUPLICATE,
+        b"null_pointer_is_valid" => A::NULL_IS_VALID,
         b"readnone" => A::NO_READS | A::NO_WRITES,
         b"readonly" => A::NO_WRITES,
         b"writeonly" => A::NO_READS,
@@ -124,7 +125,6 @@ pub(crate) fn function_keyword(keyword: &[u8]) -> Option<FunctionAttributes> {
         | b"nonlazybind"
         | b"inaccessiblememonly"
         | b"inaccessiblemem_or_argmemonly"
-        | b"null_pointer_is_valid"
         | b"noimplicitfloat"
         | b"noredzone"
         | b"noprofile"
@@ -203,6 +203,9 @@ impl AttributeGroup {
             b"nvptx-f32ftz" if value == "true" => self.flush_f32_denormals = Some(true),
             b"unsafe-fp-math" if value == "true" => {
                 self.flags |= FunctionAttributes::UNSAFE_FP_MATH
+            }
+            b"null-pointer-is-valid" if value == "true" => {
+                self.flags |= FunctionAttributes::NULL_IS_VALID;
             }
             b"target-cpu" => context.sm = context.sm.or(value.parse().ok()),
             b"target-features" => context.ptx_version = context.ptx_version.max(ptx_version(value)),

@@ -64,7 +64,7 @@ pub(crate) struct CallSite {
 
 /// Everything about a call but its callee.
 #[derive(Clone, Copy)]
-pub(super) struct Call<'a> {
+pub(crate) struct Call<'a> {
     pub result: Type,
     pub result_attributes: ValueAttributes,
     pub arguments: &'a [Value],

@@ -18,6 +18,7 @@ impl Lowering<'_> {
                 body.bits(ty, bits & u64::MAX >> (64 - self.context.types.bits(ty)))
             }
             (CastOp::PtrToInt, Op::Bits(bits)) if ty.int_bits().is_some() => body.bits(ty, bits),
+            (CastOp::Bitcast, _) => self.reinterpret(value, ty),
             _ => self.builder.cast(op, value, ty),
         }
     }

@@ -1,11 +1,12 @@
 //! Calls of `llvm.*`, in today's spelling and in older ones.
 
 use ptxc_ir::{
-    Align, CastOp, Context, Flags, Intrinsic, IntrinsicName, NvvmId, Op, Refusal, Type, Value,
-    ValueRange,
+    Align, Context, Flags, Intrinsic, IntrinsicName, NvvmId, Op, Refusal, Type, Value, ValueRange,
 };
 use smallvec::{SmallVec, smallvec};
 
+use super::expansion::{self, Expansion};
+use super::newer_nvvm::Merged;
 use super::nvvm::{self, Legacy};
 use super::{Call, Lowering, constrained};
 
@@ -15,12 +16,8 @@ pub(crate) enum IntrinsicCallee {
     Generic(IntrinsicName),
     Nvvm(NvvmId),
     Legacy(Legacy),
-    /// `llvm.convert.from.fp16` and `llvm.nvvm.h2f`
-    FromHalfBits,
-    /// `llvm.convert.to.fp16`
-    ToHalfBits,
-    /// `llvm.objectsize`, which may always answer that it does not know.
-    ObjectSize,
+    Merged(Merged),
+    Expanded(Expansion),
     /// `llvm.experimental.constrained.*`
     Constrained(Op),
 }
@@ -38,14 +35,9 @@ impl IntrinsicCallee {
             IntrinsicName::parse(&current).filter(|_| !is_fold).map(Self::Generic)
         } else if let Some(operation) = name.strip_prefix("llvm.experimental.constrained.") {
             constrained::operation(operation).map(Self::Constrained)
-        } else if name.starts_with("llvm.convert.from.fp16") {
-            Some(Self::FromHalfBits)
-        } else if name.starts_with("llvm.convert.to.fp16") {
-            Some(Self::ToHalfBits)
-        } else if name.starts_with("llvm.objectsize.") {
-            Some(Self::ObjectSize)
         } else {
-            IntrinsicName::parse(name).map(Self::Generic)
+            let expanded = || expansion::named(name.strip_prefix("llvm.")?).map(Self::Expanded);
+            IntrinsicName::parse(name).map(Self::Generic).or_else(expanded)
         };
         found.ok_or_else(|| {
             Refusal::unsupported(format!(
@@ -62,29 +54,22 @@ impl Lowering<'_> {
         callee: IntrinsicCallee,
         call: &Call,
     ) -> Result<Value, Refusal> {
-        let value = match (callee, call.arguments) {
-            (IntrinsicCallee::Generic(name), _) => self.generic(name, call),
-            (IntrinsicCallee::Nvvm(id), arguments) => {
+        let value = match callee {
+            IntrinsicCallee::Generic(name) => self.generic(name, call),
+            IntrinsicCallee::Nvvm(id) => {
+                let arguments = &self.current_arguments(id, call.arguments)?;
                 let range = call.result_attributes.range.unwrap_or(ValueRange::FULL);
                 let flags = call.flags & Flags::FAST_MATH;
                 Some(self.builder.append(Op::Nvvm(id, range), call.result, flags, arguments))
             }
-            (IntrinsicCallee::Legacy(legacy), _) => self.legacy(legacy, call),
-            (IntrinsicCallee::Constrained(op), _) => Some(self.constrained(op, call)?),
-            (IntrinsicCallee::FromHalfBits, &[bits]) => {
-                let half = self.builder.cast(CastOp::Bitcast, bits, Type::F16);
-                Some(self.builder.cast(CastOp::FpExt, half, call.result))
+            IntrinsicCallee::Legacy(legacy @ Legacy::TensorLoad(id)) => {
+                let arguments = &self.current_arguments(id, call.arguments)?;
+                self.legacy(legacy, &Call { arguments, ..*call })
             }
-            (IntrinsicCallee::ToHalfBits, &[number]) => {
-                let half = self.builder.cast(CastOp::FpTrunc, number, Type::F16);
-                Some(self.builder.cast(CastOp::Bitcast, half, call.result))
-            }
-            (IntrinsicCallee::ObjectSize, &[_, wants_minimum, ..]) => {
-                let body = &mut *self.builder.body;
-                let flag = body.as_bits(wants_minimum).filter(|_| call.result.int_bits().is_some());
-                flag.map(|flag| body.bits(call.result, if flag == 0 { u64::MAX } else { 0 }))
-            }
-            _ => None,
+            IntrinsicCallee::Legacy(legacy) => self.legacy(legacy, call),
+            IntrinsicCallee::Constrained(op) => Some(self.constrained(op, call)?),
+            IntrinsicCallee::Merged(merged) => Some(self.merged(merged, call)?),
+            IntrinsicCallee::Expanded(expand) => expand(self, call),
         };
         Ok(value.filter(|&value| self.type_of(value) == call.result).ok_or(WRONG_ARGUMENTS)?)
     }

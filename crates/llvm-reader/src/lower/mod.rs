@@ -7,20 +7,24 @@ pub(crate) mod attributes;
 mod call;
 mod constant;
 mod constrained;
+mod expansion;
 pub(crate) mod globals;
 pub(crate) mod image;
 mod intrinsic;
 pub(crate) mod lines;
 pub(crate) mod metadata;
+mod newer_nvvm;
 mod nvvm;
 pub(crate) mod target;
 pub(crate) mod types;
+mod vector_expansion;
 
 use call::Call;
 pub(crate) use call::{CallScratch, CallSite, Callee};
 pub(crate) use intrinsic::IntrinsicCallee;
 use ptxc_ir::{
-    Aggregate, Align, Body, Builder, Context, Flags, Op, Refusal, Scope, Type, Types, Value, limits,
+    Aggregate, Align, Body, Builder, Context, Flags, Op, Refusal, RmwOp, Scope, Type, Types, Value,
+    limits,
 };
 use smallvec::SmallVec;
 
@@ -103,7 +107,7 @@ impl Lowering<'_> {
 }
 
 /// The alignment that LLVM gives an object that states none: at least 8 for a struct.
-pub(crate) fn preferred_align(types: &Types, mut ty: Type) -> Align {
+fn preferred_align(types: &Types, mut ty: Type) -> Align {
     loop {
         match types.aggregate(ty) {
             Some(Aggregate::Array { element, .. }) => ty = *element,
@@ -111,6 +115,24 @@ pub(crate) fn preferred_align(types: &Types, mut ty: Type) -> Align {
             None => return types.align(ty),
         }
     }
+}
+
+/// The alignment of a variable that states none. LLVM's optimiser counts on it.
+pub(crate) fn variable_align(types: &Types, ty: Type, is_defined: bool) -> Align {
+    match is_defined {
+        false => types.align(ty),
+        true if types.size(ty) > 16 => preferred_align(types, ty).max(Align::of_offset(16)),
+        true => preferred_align(types, ty),
+    }
+}
+
+/// The updates that LLVM 23 added, in the order of their numbers, with those that do the same here.
+pub(crate) const NEWER_UPDATES: [(&str, RmwOp); 2] =
+    [("fmaximumnum", RmwOp::FMax), ("fminimumnum", RmwOp::FMin)];
+
+/// LLVM lets spaces stand between constraints.
+pub(crate) fn tidy_constraints(constraints: &mut String) {
+    constraints.retain(|letter| !letter.is_ascii_whitespace());
 }
 
 /// A body to hold the constants that stand outside functions.

@@ -5,7 +5,7 @@ use ptxc_ir::{
     Ordering, RmwOp, Scope, Type, Value, ValueRange,
 };
 
-use super::{Call, IntrinsicCallee, Lowering};
+use super::{Call, IntrinsicCallee, Lowering, expansion, newer_nvvm};
 
 /// How an intrinsic that is rewritten, into operations that the optimiser understands.
 #[derive(Clone, Copy)]
@@ -37,7 +37,9 @@ pub(crate) enum Legacy {
 pub(super) fn callee(stem: &str, context: &mut Context) -> Option<IntrinsicCallee> {
     // The two differ in an argument of type `metadata`, which calls lose.
     let stem = without_pointees(stem).replace("texsurf.handle.p", "texsurf.handle.internal.p");
-    rewritten(&stem).or_else(|| {
+    let stem = newer_nvvm::earlier_name(&stem).unwrap_or(stem);
+    let merged = || newer_nvvm::merged(&stem).map(IntrinsicCallee::Merged);
+    rewritten(&stem).or_else(merged).or_else(|| {
         let id = context.intern_nvvm(&format!("llvm.nvvm.{stem}"))?;
         let is_tensor_load =
             stem.starts_with("cp.async.bulk.tensor.g2s.") && !stem.contains(".cta.");
@@ -61,7 +63,7 @@ fn rewritten(stem: &str) -> Option<IntrinsicCallee> {
     let generic = |intrinsic| Some(IntrinsicCallee::Generic(IntrinsicName::Operation(intrinsic)));
     let starts = |prefix| stem.starts_with(prefix);
     Some(IntrinsicCallee::Legacy(match stem {
-        "h2f" => return Some(IntrinsicCallee::FromHalfBits),
+        "h2f" => return Some(IntrinsicCallee::Expanded(expansion::from_half_bits)),
         "brev32" | "brev64" => return generic(Intrinsic::BitReverse),
         "min.s" | "min.i" | "min.ll" => return generic(Intrinsic::SMin),
         "max.s" | "max.i" | "max.ll" => return generic(Intrinsic::SMax),
@@ -196,7 +198,7 @@ impl Lowering<'_> {
         }
     }
 
-    fn nvvm(&mut self, stem: &str, ty: Type, arguments: &[Value]) -> Option<Value> {
+    pub(super) fn nvvm(&mut self, stem: &str, ty: Type, arguments: &[Value]) -> Option<Value> {
         let id = self.context.intern_nvvm(&format!("llvm.nvvm.{stem}"))?;
         Some(self.builder.plain(Op::Nvvm(id, ValueRange::FULL), ty, arguments))
     }

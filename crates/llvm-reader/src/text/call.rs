@@ -7,7 +7,7 @@ use super::outline::is_special;
 use super::{Global, Parser};
 use crate::error::{At, Result};
 use crate::lower::attributes::call_flags;
-use crate::lower::{CallSite, Callee, IntrinsicCallee};
+use crate::lower::{CallSite, Callee, IntrinsicCallee, Lowering, tidy_constraints};
 
 impl Parser<'_> {
     /// What follows `call` or `invoke`.
@@ -24,7 +24,7 @@ impl Parser<'_> {
         flags |= call_flags(self.call_attributes()?);
         if self.scanner.peek() == b'[' {
             callee.check_operand_bundles().at(self.scanner.offset())?;
-            self.scanner.skip_brackets()?;
+            self.assumption_bundles()?;
         }
 
         let mut scratch = std::mem::take(&mut self.call_scratch);
@@ -32,6 +32,25 @@ impl Parser<'_> {
         let value = self.lowering().any_call(callee, site, &mut scratch).at(offset)?;
         self.call_scratch = scratch;
         Ok(value)
+    }
+
+    fn assumption_bundles(&mut self) -> Result<()> {
+        self.scanner.expect(b'[')?;
+        let mut is_first = true;
+        while self.scanner.next_item(std::mem::take(&mut is_first), b']')? {
+            let tag = self.scanner.string()?;
+            if !Lowering::is_useful_bundle(&tag) {
+                self.scanner.skip_brackets()?;
+                continue;
+            }
+            let mut operands = Vec::new();
+            self.scanner.expect(b'(')?;
+            while self.scanner.next_item(operands.is_empty(), b')')? {
+                operands.push(self.operand()?);
+            }
+            self.lowering().assume_bundle(&tag, &operands);
+        }
+        Ok(())
     }
 
     /// Of the parameters of a function type, how many precede a `...`.
@@ -85,6 +104,7 @@ impl Parser<'_> {
         (*String::from_utf8_lossy(&self.scanner.string()?)).clone_into(&mut asm.template);
         self.scanner.expect(b',')?;
         (*String::from_utf8_lossy(&self.scanner.string()?)).clone_into(&mut asm.constraints);
+        tidy_constraints(&mut asm.constraints);
         let id = self.module.context.intern_asm(&asm);
         self.asm_scratch = (asm.template, asm.constraints);
         Ok(Callee::Asm(id, effects))

@@ -264,11 +264,14 @@ impl Parser<'_> {
     }
 
     fn cast(&mut self, op: CastOp, flags: Flags, is_constant: bool) -> Result<Value> {
+        if op == CastOp::AddrSpaceCast {
+            self.scanner.eat_word("nonnull");
+        }
         let value = self.operand()?;
         self.scanner.expect_word("to")?;
         let ty = self.value_type()?;
-        Ok(if op == CastOp::Bitcast && self.body[value].ty == ty {
-            value
+        Ok(if op == CastOp::Bitcast {
+            self.lowering().reinterpret(value, ty)
         } else if is_constant {
             self.lowering().constant_cast(op, value, ty)
         } else {

@@ -4,7 +4,7 @@ use ptxc_ir::{Access, AddressSpace, Align, Flags, Op, Ordering, RmwOp, Scope, Ty
 
 use super::Parser;
 use crate::error::{At, Result};
-use crate::lower::scope_named;
+use crate::lower::{NEWER_UPDATES, scope_named};
 
 impl Parser<'_> {
     pub(super) fn alloca(&mut self) -> Result<Value> {
@@ -25,28 +25,47 @@ impl Parser<'_> {
 
     pub(super) fn load(&mut self) -> Result<Value> {
         let is_atomic = self.scanner.eat_word("atomic");
-        let flags = self.volatility();
+        let (flags, is_elementwise) = self.qualifiers(is_atomic);
         let ty = self.value_type()?;
         self.scanner.expect(b',')?;
         let address = self.operand()?;
         let access = self.access(ty, is_atomic)?;
+        if is_elementwise {
+            return Ok(self.lowering().elementwise(Op::Load, (access, flags), (address, None), ty));
+        }
         Ok(self.builder().append(Op::Load(access), ty, flags, &[address]))
     }
 
     pub(super) fn store(&mut self) -> Result<Value> {
         let is_atomic = self.scanner.eat_word("atomic");
-        let flags = self.volatility();
+        let (flags, is_elementwise) = self.qualifiers(is_atomic);
         let [value, address] = self.operands()?;
-        let access = self.access(self.body[value].ty, is_atomic)?;
+        let ty = self.body[value].ty;
+        let access = self.access(ty, is_atomic)?;
+        if is_elementwise {
+            return Ok(self.lowering().elementwise(
+                Op::Store,
+                (access, flags),
+                (address, Some(value)),
+                ty,
+            ));
+        }
         Ok(self.builder().append(Op::Store(access), Type::VOID, flags, &[address, value]))
     }
 
     pub(super) fn atomic_rmw(&mut self) -> Result<Value> {
-        let flags = self.volatility();
-        let op = self.scanner.keyword(RmwOp::from_keyword, "an atomic operation")?;
+        let (flags, is_elementwise) = self.qualifiers(true);
+        let newer = |word: &str| NEWER_UPDATES.iter().find(|new| new.0 == word).map(|new| new.1);
+        let named = |word: &str| RmwOp::from_keyword(word).or_else(|| newer(word));
+        let op = self.scanner.keyword(named, "an atomic operation")?;
         let operands = self.operands::<2>()?;
         let ty = self.body[operands[1]].ty;
         let access = self.access(ty, true)?;
+        if is_elementwise {
+            let (update, operands) =
+                (|access| Op::AtomicRmw(op, access), (operands[0], Some(operands[1])));
+            return Ok(self.lowering().elementwise(update, (access, flags), operands, ty));
+        }
         Ok(self.builder().append(Op::AtomicRmw(op, access), ty, flags, &operands))
     }
 
@@ -72,6 +91,12 @@ impl Parser<'_> {
         self.scanner.expect(b',')?;
         let ty = self.value_type()?;
         Ok(self.builder().plain(Op::VaArg, ty, &[list]))
+    }
+
+    /// `volatile`, and whether LLVM 23's `elementwise` follows.
+    #[inline]
+    fn qualifiers(&mut self, is_atomic: bool) -> (Flags, bool) {
+        (self.volatility(), is_atomic && self.scanner.eat_word("elementwise"))
     }
 
     #[inline]

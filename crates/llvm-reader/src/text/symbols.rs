@@ -13,7 +13,7 @@ use super::names::Name;
 use super::outline::{Entity, EntityKind, VariablePrefix};
 use crate::error::{At, Fault, Result};
 use crate::lower::attributes::AttributeGroup;
-use crate::lower::{globals, preferred_align};
+use crate::lower::{globals, variable_align};
 
 /// A function whose body is yet to be read.
 pub(super) struct Definition<'a> {
@@ -57,9 +57,7 @@ impl<'a> Parser<'a> {
 
     fn variable(&mut self, id: SymbolId, prefix: VariablePrefix, end: usize) -> Result<SymbolKind> {
         let ty = self.value_type()?;
-        let types = &self.module.context.types;
-        let align =
-            if prefix.is_declaration { types.align(ty) } else { preferred_align(types, ty) };
+        let align = variable_align(&self.module.context.types, ty, !prefix.is_declaration);
         let mut variable = Variable::new(ty, prefix.space, align);
         variable.constant = prefix.constant;
         variable.externally_initialized = prefix.externally_initialized;

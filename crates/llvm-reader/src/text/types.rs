@@ -38,7 +38,9 @@ impl<'a> NamedTypes<'a> {
 
 /// Whether `word` starts a type.
 pub(super) fn is_type_keyword(word: &[u8]) -> bool {
-    matches!(word, [b'i', b'0'..=b'9', ..]) || keyword_type(word).is_some() || is_foreign(word)
+    matches!(word, [b'i' | b'b', b'0'..=b'9', ..])
+        || keyword_type(word).is_some()
+        || is_foreign(word)
 }
 
 #[inline]
@@ -103,7 +105,7 @@ impl<'a> Parser<'a> {
     #[inline]
     fn primary_type(&mut self) -> Result<Type> {
         match self.scanner.peek() {
-            b'i' if self.scanner.peek_second().is_ascii_digit() => self.integer_type(),
+            b'i' | b'b' if self.scanner.peek_second().is_ascii_digit() => self.integer_type(),
             b'p' if self.scanner.eat_word("ptr") => self.opaque_pointer(),
             b'%' if self.skip_pointee()? => Ok(Type::VOID),
             b'[' | b'{' | b'<' if self.named_types.in_definition && self.skip_pointee()? => {
@@ -132,7 +134,7 @@ impl<'a> Parser<'a> {
             return if ty == Type::PTR { self.opaque_pointer() } else { Ok(ty) };
         }
         match self.scanner.peek() {
-            b'i' if self.scanner.peek_second().is_ascii_digit() => self.integer_type(),
+            b'i' | b'b' if self.scanner.peek_second().is_ascii_digit() => self.integer_type(),
             b'%' => self.named_type(),
             b'[' | b'{' | b'<' => self.nested(Self::bracketed_type),
             _ if is_foreign(self.scanner.peek_word()) => {
@@ -153,6 +155,7 @@ impl<'a> Parser<'a> {
         }
     }
 
+    /// LLVM 23's byte types, such as `b32`, are read as integers.
     #[inline]
     fn integer_type(&mut self) -> Result<Type> {
         let offset = self.scanner.offset();

@@ -1,6 +1,8 @@
 //! Atomics: their values on the simulator, and their ordering in the text, which no run can show.
 
-use crate::support::{LEVELS, assembled, options, run};
+use ptxc::Atomics;
+
+use crate::support::{LEVELS, assembled, machine_code, options, run};
 
 /// The instructions that touch memory in a kernel made of `code`, without their operands.
 fn accesses(code: &str, options: &ptxc::Options) -> String {
@@ -58,8 +60,6 @@ fn ordering_and_scope_are_kept() {
     ] {
         assert_eq!(accesses(&code, &options(sm)), expected, "`{code}` for {sm}");
     }
-    let relaxed = options("sm_80").with_relaxed_atomics(true);
-    assert_eq!(accesses(&add("1) %p", "seq_cst"), &relaxed), "atom.global.add.u32");
 }
 
 #[test]
@@ -95,4 +95,53 @@ fn narrow_and_unusual_updates_leave_their_neighbours_alone() {
             "{sm} {level:?}"
         );
     }
+}
+
+#[test]
+fn relaxing_spares_what_is_stated_and_what_takes_a_loop() {
+    for (update, relaxed_by_plain, relaxed_by_all) in [
+        ("add ptr addrspace(1) %p, i32 1 seq_cst", true, true),
+        ("sub ptr addrspace(1) %p, i64 1 monotonic", true, true),
+        ("fadd ptr addrspace(1) %p, float 1.0 seq_cst", true, true),
+        ("xchg ptr addrspace(1) %p, i32 1 acquire", false, true),
+        ("add ptr addrspace(1) %p, i32 1 syncscope(\"block\") seq_cst", false, true),
+        ("volatile add ptr addrspace(1) %p, i32 1 seq_cst", false, true),
+        ("xchg ptr addrspace(1) %p, i8 1 seq_cst", false, false),
+        ("add ptr addrspace(1) %p, i16 1 acquire", false, false),
+        ("xchg ptr addrspace(1) %p, i128 1 seq_cst", false, false),
+        ("nand ptr addrspace(1) %p, i32 1 seq_cst", false, false),
+        ("fmax ptr addrspace(1) %p, float 1.0 release", false, false),
+    ] {
+        let [ordered, plain, all] =
+            [Atomics::Ordered, Atomics::RelaxPlain, Atomics::RelaxAll].map(|mode| {
+                accesses(&format!("atomicrmw {update}"), &options("sm_90").with_atomics(mode))
+            });
+        for (found, is_relaxed) in [(plain, relaxed_by_plain), (all, relaxed_by_all)] {
+            let is_right =
+                if is_relaxed { found.starts_with("atom.global.") } else { found == ordered };
+            assert!(is_right, "`{update}` gives {found}");
+        }
+    }
+}
+
+#[test]
+fn every_volatile_access_reaches_the_machine_code() {
+    const LOAD: u128 = 0x181;
+    const STORE: u128 = 0x186;
+    for (load, store) in
+        [("monotonic", "monotonic"), ("acquire", "release"), ("seq_cst", "seq_cst")]
+    {
+        let load = format!("load atomic volatile i32, ptr addrspace(1) %p {load}, align 4\n");
+        let store = format!("store atomic volatile i32 1, ptr addrspace(1) %p {store}, align 4\n");
+        let (loads, stores) = (load.repeat(3), store.repeat(2));
+        let ir = format!(
+            "define ptx_kernel void @k(ptr addrspace(1) %p) {{ {loads} {stores} ret void }}"
+        );
+        let code = machine_code(&assembled(&ir, &options("sm_80")));
+        let count =
+            |opcode| code.iter().filter(|&instruction| instruction & 0x1ff == opcode).count();
+        assert_eq!([count(LOAD), count(STORE)], [3, 2], "{load}");
+    }
+    let acquire = "load atomic volatile i32, ptr addrspace(1) %p acquire, align 4";
+    assert_eq!(accesses(acquire, &options("sm_80")), "ld.volatile.global.b32 fence.acq_rel.sys");
 }

@@ -164,3 +164,16 @@ fn with_llvm_each_compiler_can_call_the_other() {
         assert_eq!(run(&joined, 1, &memory()), expected());
     }
 }
+
+#[test]
+fn libnvvms_calls_pass_a_half_in_a_word() {
+    use crate::support::{assembled, evaluate, options, pointwise};
+    let ir = pointwise("half", "half", "%r = call half @second(half %a, half %b)")
+        + "define half @second(half %a, half %b) noinline { ret half %b }";
+    for (sm, declaration) in [("sm_90", ".b32 second_param_1"), ("sm_100", ".b8 second_param_1[2]")]
+    {
+        let ptx = assembled(&ir, &options(sm).with_libnvvm_calls(true));
+        assert!(ptx.contains(declaration), "{ptx}");
+        assert_eq!(evaluate(&ptx, &[[1, 0x3c00, 0]]), [0x3c00]);
+    }
+}

@@ -53,6 +53,37 @@ fn reports() {
 }
 
 #[test]
+fn faults() {
+    check_all("faults");
+}
+
+#[test]
+fn what_llc_takes_compiles_and_assembles() {
+    for (name, expected) in [
+        ("asm_constraint_space.ll", "add.s32"),
+        ("asm_struct_operand.ll", "mbarrier.arrive"),
+        ("fp8_third_operand.ll", "cvt.rn.satfinite.e4m3x2.f32"),
+        ("llvm_24.bc", "atom.relaxed.sys.add.f32"),
+        ("llvm_24.ll", "atom.relaxed.sys.add.f32"),
+        ("nvvm_fadd.ll", "add.rz.f32"),
+        ("shared_padding.ll", ".shared"),
+        ("void_declared_as_pointer.ll", "fma.rn.f64"),
+        ("zig_align_zero.bc", ".entry"),
+    ] {
+        let bytes = fs::read(fixtures().join("faults/ir").join(name)).unwrap();
+        for level in LEVELS {
+            let options = options("sm_90a").with_opt_level(level);
+            let compiled = ptxc::compile([Input::new(name, &bytes)], &options);
+            let compiled = compiled.unwrap_or_else(|error| panic!("{error}"));
+            let ptx = compiled.ptx();
+            assemble(ptx).unwrap_or_else(|log| panic!("{name}: {log}"));
+            assert!(compiled.diagnostics().is_empty(), "{name}");
+            assert!(ptx.contains(expected) && !ptx.contains(".callprototype"), "{name}: {ptx}");
+        }
+    }
+}
+
+#[test]
 fn whole_modules() {
     for case in [
         "xla/gather",

@@ -1,12 +1,8 @@
 //! Contraction, flushing and precision. ptxas fuses by itself, so contraction is judged in SASS.
 
-use std::fs;
-use std::process::Command;
+use ptxc::{Division, FpContract, Library, Options, SquareRoot};
 
-use ptxc::{Division, FpContract, Options, SquareRoot};
-use ptxc_test_support::ptxas_for;
-
-use crate::support::{LEVELS, compile, evaluate, options, pointwise};
+use crate::support::{LEVELS, compile, evaluate, machine_code, options, pointwise};
 
 const MODES: [FpContract; 4] =
     [FpContract::Off, FpContract::On, FpContract::FastHonorPragmas, FpContract::Fast];
@@ -14,20 +10,7 @@ const MODES: [FpContract; 4] =
 /// The machine code that ptxas makes of `code` for sm_80, as 128-bit instructions.
 fn sass(code: &str, options: &Options) -> Vec<u128> {
     let declarations = "\ndeclare float @__nv_tanf(float)";
-    let ptx = compile(&(pointwise("float", "float", code) + declarations), options).into_ptx();
-    let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("k.ptx"), &ptx).unwrap();
-    let arguments = ["-arch=sm_80", "k.ptx", "-o", "k.cubin"];
-    let ptxas = Command::new(ptxas_for(&ptx)).args(arguments).current_dir(&folder).status();
-    assert!(ptxas.unwrap().success());
-
-    let elf = fs::read(folder.path().join("k.cubin")).unwrap();
-    let number = |at: usize| u64::from_le_bytes(elf[at..at + 8].try_into().unwrap()) as usize;
-    let headers = (0..number(0x3c) & 0xffff).map(|index| number(0x28) + 64 * index);
-    let executable = headers.filter(|header| number(header + 8) & 4 != 0);
-    let code = executable
-        .flat_map(|header| elf[number(header + 24)..][..number(header + 32)].as_chunks().0);
-    code.map(|&bytes| u128::from_le_bytes(bytes)).collect()
+    machine_code(compile(&(pointwise("float", "float", code) + declarations), options).ptx())
 }
 
 /// The low nine bits are the opcode; this one is what nvdisasm shows as `FFMA`.
@@ -38,11 +21,15 @@ fn fused_count(sass: &[u128]) -> usize {
 #[test]
 fn each_mode_fuses_exactly_what_it_says() {
     let plain = "%p = fmul float %a, %b\n %r = fadd float %p, %c";
+    let fenced = "%p = fmul fast float %a, %b
+        %f = call float @llvm.arithmetic.fence.f32(float %p)
+        %r = fadd fast float %f, %c";
     let operands = "(float %a, float %b, float %c)";
     for (code, expected) in [
         (plain.to_owned(), [0, 0, 0, 1]),
         (plain.replace(" float", " contract float"), [0, 1, 1, 1]),
         (format!("%r = call float @llvm.fmuladd.f32{operands}"), [0, 1, 1, 1]),
+        (fenced.to_owned(), [0; 4]),
         (format!("%r = call float @llvm.fma.f32{operands}"), [1, 1, 1, 1]),
     ] {
         let options = MODES.map(|mode| options("sm_80").with_fp_contract(mode));
@@ -56,6 +43,11 @@ fn no_mode_changes_libdevice() {
     let [first, others @ ..] =
         MODES.map(|mode| sass(code, &options("sm_80").with_fp_contract(mode)));
     assert!(fused_count(&first) > 0 && others.iter().all(|other| *other == first));
+    let library = Library::new("libdevice", std::fs::read(ptxc_test_support::libdevice()).unwrap());
+    let added = options("sm_80").with_library(library.unwrap());
+    assert!(
+        MODES.into_iter().all(|mode| sass(code, &added.clone().with_fp_contract(mode)) == first)
+    );
 
     let ir = pointwise("float", "float", "%r = call float @llvm.tan.f32(float %a)");
     let ptx = compile(&ir, &options("sm_80").with_fp_contract(FpContract::Fast)).into_ptx();
@@ -108,5 +100,28 @@ fn precision_reaches_instructions_and_libdevice_alike() {
     ] {
         let ptx = compile(ir, options).into_ptx();
         assert!(ptx.contains(instruction), "no {instruction} in:\n{ptx}");
+    }
+}
+
+#[test]
+fn a_stated_precision_wins_over_fast_math() {
+    let code = "%q = fdiv fast float %a, %b
+        %s = call fast float @llvm.sqrt.f32(float %q)
+        %r = call float @llvm.nvvm.sqrt.f(float %s)";
+    for (division, root, expected) in [
+        (None, None, "div.approx.ftz sqrt.approx.ftz sqrt.rn.ftz"),
+        (Some(Division::Exact), Some(SquareRoot::Exact), "div.rn.ftz sqrt.rn.ftz sqrt.rn.ftz"),
+        (
+            Some(Division::Full),
+            Some(SquareRoot::Approximate),
+            "div.full.ftz sqrt.approx.ftz sqrt.approx.ftz",
+        ),
+        (Some(Division::ExactWithDenormals), None, "div.rn sqrt.approx.ftz sqrt.rn.ftz"),
+    ] {
+        let options = options("sm_80").with_flush_to_zero(true).with_division(division);
+        let ptx =
+            compile(&pointwise("float", "float", code), &options.with_square_root(root)).into_ptx();
+        let opcodes = ptx.split_whitespace().filter_map(|word| word.strip_suffix(".f32"));
+        assert_eq!(opcodes.collect::<Vec<_>>().join(" "), expected);
     }
 }

@@ -22,6 +22,24 @@ pub fn assembled(ir: &str, options: &Options) -> String {
     ptx
 }
 
+/// The cubin that ptxas makes.
+#[track_caller]
+pub fn cubin(ptx: &str) -> Vec<u8> {
+    ptxc_test_support::cubin(ptx, &[]).unwrap_or_else(|log| panic!("{log}\n{ptx}")).0
+}
+
+/// The machine code for sm_70 or later, as 128-bit instructions. The low nine bits are the opcode.
+#[track_caller]
+pub fn machine_code(ptx: &str) -> Vec<u128> {
+    let elf = cubin(ptx);
+    let number = |at: usize| u64::from_le_bytes(elf[at..at + 8].try_into().unwrap()) as usize;
+    let headers = (0..number(0x3c) & 0xffff).map(|index| number(0x28) + 64 * index);
+    let executable = headers.filter(|header| number(header + 8) & 4 != 0);
+    let code = executable
+        .flat_map(|header| elf[number(header + 24)..][..number(header + 32)].as_chunks().0);
+    code.map(|&bytes| u128::from_le_bytes(bytes)).collect()
+}
+
 /// Runs the kernel `k` on one block, with a pointer to `memory`, and returns that memory afterwards.
 #[track_caller]
 pub fn run(ptx: &str, threads: u32, memory: &[u8]) -> Vec<u8> {

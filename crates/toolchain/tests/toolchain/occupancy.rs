@@ -1,5 +1,5 @@
 use ptxc_kernel_metadata::Sm;
-use ptxc_toolchain::OccupancyLimit::{Blocks, Registers, SharedMemory, Threads};
+use ptxc_toolchain::OccupancyLimit::{Barriers, Blocks, Registers, SharedMemory, Threads};
 use ptxc_toolchain::{BlockDemand, Occupancy};
 
 /// The counts of blocks are those of NVIDIA's `cuda_occupancy.h`.
@@ -18,7 +18,7 @@ fn each_limit_binds_in_turn() {
         (90, 1024, 65, 0, 0, Registers),
         (90, 1025, 16, 0, 0, Threads),
     ] {
-        let block = BlockDemand { threads, registers, shared_bytes };
+        let block = BlockDemand { threads, registers, shared_bytes, barriers: 1 };
         let occupancy = Occupancy::of(Sm::new(sm), block).unwrap();
         assert_eq!((occupancy.blocks, occupancy.limit), (blocks, limit), "sm_{sm}, {block:?}");
     }
@@ -26,7 +26,18 @@ fn each_limit_binds_in_turn() {
 
 #[test]
 fn the_fraction_counts_whole_warps() {
-    let block = BlockDemand { threads: 33, registers: 16, shared_bytes: 0 };
+    let block = BlockDemand { threads: 33, registers: 16, shared_bytes: 0, barriers: 0 };
     assert_eq!(Occupancy::of(Sm::new(89), block).unwrap().fraction(), 1.0);
     assert_eq!(Occupancy::of(Sm::new(130), block), None);
+}
+
+#[test]
+fn barriers_bind_from_hopper_on() {
+    let block = BlockDemand { threads: 64, registers: 16, shared_bytes: 0, barriers: 16 };
+    for (sm, blocks, limit) in
+        [(80, 32, Threads), (90, 4, Barriers), (100, 4, Barriers), (120, 1, Barriers)]
+    {
+        let occupancy = Occupancy::of(Sm::new(sm), block).unwrap();
+        assert_eq!((occupancy.blocks, occupancy.limit), (blocks, limit), "sm_{sm}");
+    }
 }
