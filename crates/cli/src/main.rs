@@ -7,6 +7,7 @@ mod linking;
 mod llc;
 mod report;
 mod run;
+mod simulate;
 mod targets;
 
 use std::fmt::Display;
@@ -42,6 +43,8 @@ struct CommandLine {
 enum Command {
     /// Run a case folder, and compare its results with the expected ones
     Run(run::Arguments),
+    /// Run a command, such as a Numba or Triton program, on a simulated GPU
+    Simulate(ptxc_driver::Simulate),
     /// List the targets, their lowest PTX versions and their features
     Targets,
 }
@@ -52,11 +55,20 @@ fn wrong_usage(problem: impl Display) -> ! {
 }
 
 fn main() -> ExitCode {
-    let words = llc::translate(std::env::args_os()).unwrap_or_else(|problem| wrong_usage(problem));
+    // The flags of a simulated command are its own, whatever they look like.
+    let words = if std::env::args_os().nth(1).is_some_and(|word| word == "simulate") {
+        std::env::args_os().collect()
+    } else {
+        llc::translate(std::env::args_os()).unwrap_or_else(|problem| wrong_usage(problem))
+    };
     let arguments = CommandLine::parse_from(words);
     let result = match arguments.command {
         None => compile::run(&arguments.compile),
         Some(Command::Run(arguments)) => run::run(&arguments),
+        Some(Command::Simulate(arguments)) => match simulate::run(&arguments) {
+            Ok(status) => return status,
+            Err(error) => Err(error),
+        },
         Some(Command::Targets) => targets::run(),
     };
     let Err(error) = result else { return ExitCode::SUCCESS };

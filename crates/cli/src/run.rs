@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
+use ptxc_driver::Checks;
 use ptxc_simulator::{Case, Device, Launch, Options, Report, Simulator};
 use ptxc_toolchain::{Gpu, GpuError, GpuLaunch};
 
@@ -18,14 +19,13 @@ pub struct Arguments {
     #[arg(long, value_name = "FILE")]
     ptx: Option<PathBuf>,
     /// Run on the first GPU, through the CUDA driver, and not on the simulator
-    #[arg(long)]
+    #[arg(long, conflicts_with_all = ["races", "schedule", "fuse"])]
     gpu: bool,
     /// Print the median time of each launch on the GPU
     #[arg(long, requires = "gpu")]
     time: bool,
-    /// Let the simulator fuse a mul and an add that lack a rounding modifier, as ptxas may
-    #[arg(long, conflicts_with = "gpu")]
-    fuse: bool,
+    #[command(flatten)]
+    checks: Checks,
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
@@ -46,7 +46,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let report = if arguments.gpu {
         case.run(&mut GpuDevice { gpu: Gpu::load(&ptx)?, times: None })?
     } else {
-        simulate(&case, &ptx, arguments.fuse)?
+        simulate(&case, &ptx, &arguments.checks.options())?
     };
     ensure!(report.passed(), "{report}");
     if arguments.time { print_times(&case, &ptx) } else { Ok(()) }
@@ -64,8 +64,8 @@ fn ir_files(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(files)
 }
 
-fn simulate(case: &Case, ptx: &str, fuse: bool) -> Result<Report> {
-    let mut simulator = Simulator::with_options(ptx, &Options::default().with_fusing(fuse))?;
+fn simulate(case: &Case, ptx: &str, options: &Options) -> Result<Report> {
+    let mut simulator = Simulator::with_options(ptx, options)?;
     let report = case.run(&mut simulator);
     // A closed pipe must not hide the verdict.
     _ = io::stdout().write_all(simulator.printed().as_bytes());

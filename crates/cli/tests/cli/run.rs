@@ -1,4 +1,4 @@
-//! `ptxc run`
+//! `ptxc run` and `ptxc simulate`
 
 use std::fs;
 use std::process::Command;
@@ -30,10 +30,14 @@ fn case() -> TempDir {
     folder
 }
 
-/// Returns the exit status, standard output and standard error.
 fn run(case: &TempDir, flags: &[&str], environment: &[(&str, &str)]) -> (i32, String, String) {
+    ptxc(case, &[&["run", "."], flags].concat(), environment)
+}
+
+/// Returns the exit status, standard output and standard error.
+fn ptxc(case: &TempDir, words: &[&str], environment: &[(&str, &str)]) -> (i32, String, String) {
     let mut command = Command::new(env!("CARGO_BIN_EXE_ptxc"));
-    command.current_dir(case).args(["run", "."]).args(flags).envs(environment.iter().copied());
+    command.current_dir(case).args(words).envs(environment.iter().copied());
     let output = command.output().unwrap();
     let [stdout, stderr] =
         [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
@@ -62,32 +66,53 @@ fn says_plainly_that_there_is_no_gpu() {
     );
 }
 
+#[test]
+fn finds_races_when_asked() {
+    let case = case();
+    let ptx = PTX.replace("red.add.u32 [p], x;", "st.u32 [p], x; ld.u32 x, [p];");
+    fs::write(case.path().join("racy.ptx"), ptx).unwrap();
+    assert_eq!(run(&case, &["--ptx", "racy.ptx", "--schedule", "5"], &[]).0, 0);
+    assert!(run(&case, &["--ptx", "racy.ptx", "--races"], &[]).2.contains("data race"));
+}
+
 #[cfg(target_os = "linux")]
 #[test]
-fn drives_the_cuda_driver() {
+fn drives_the_simulated_cuda_driver() {
     let case = case();
-    let source = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli/mock_driver.rs");
-    let mut rustc = Command::new("rustc");
-    rustc
-        .args(["--crate-type=cdylib", "--edition=2021", source, "-o"])
-        .arg(case.path().join("libcuda.so"));
-    assert!(rustc.status().unwrap().success());
-    let run_with = |version, flags: &[&str]| {
-        let environment = [("LD_LIBRARY_PATH", "."), ("MOCK_DRIVER_VERSION", version)];
-        run(&case, &[&["--gpu"], flags].concat(), &environment)
+    let run_on = |arch, flags: &[&str]| {
+        let before = ["simulate", "--arch", arch, "--", env!("CARGO_BIN_EXE_ptxc")];
+        ptxc(&case, &[&before, &["run", ".", "--gpu"][..], flags].concat(), &[])
     };
+    assert_eq!(run_on("sm_90", &[]), (0, String::new(), String::new()));
+    let (status, times, _) = run_on("sm_90", &["--time"]);
+    assert!(status == 0 && times.starts_with("add\t") && times.ends_with(" us\n"), "{times}");
 
-    let launch = "grid [2, 1, 1] block [1, 3, 1] attribute 4 [2, 1, 1]\n";
-    assert_eq!(run_with("12080", &[]), (0, String::new(), launch.to_owned()));
-    // Launch n takes n * n ms, and launches 2 to 22 are timed.
-    assert_eq!(
-        run_with("12080", &["--time"]),
-        (0, "add\t144000.0 us\n".to_owned(), launch.repeat(22))
-    );
-
-    assert!(run_with("12020", &[]).2.contains("older than 12.4"));
-    assert!(run_with("12080", &["--ptx", "raw.ll"]).2.contains("line 1: no version"));
+    // Every thread of the grid adds, and the block's dimensions and the cluster arrive in order.
+    let ptx = PTX.replace("red.add", "mad.lo.u32 x, x, %cluster_nctaid.x, %ntid.y; red.add");
+    fs::write(case.path().join("shape.ptx"), ptx).unwrap();
+    fs::write(case.path().join("past.ptx"), PTX.replace("[p]", "[p+4]")).unwrap();
+    for (arch, ptx, message) in [
+        ("sm_90", "shape.ptx", "got 102 "),
+        ("sm_90", "past.ptx", "ILLEGAL_ADDRESS (cuLaunchKernelEx: out-of-bounds 4-byte"),
+        ("sm_90", "raw.ll", "refused the PTX"),
+        ("sm_80", "add.ptx", "PTX for sm_90 does not run on the simulated sm_80"),
+    ] {
+        let (status, _, errors) = run_on(arch, &["--ptx", ptx]);
+        assert!(status == 1 && errors.contains(message), "{errors}");
+    }
     fs::write(case.path().join("case.json"), MANIFEST.replace(r#""u32": 7"#, r#""u8": 7"#))
         .unwrap();
-    assert!(run_with("12080", &[]).2.contains("[8, 4] bytes, but the launch gives [8, 1]"));
+    assert!(run_on("sm_90", &[]).2.contains("[8, 4] bytes, but the launch gives [8, 1]"));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn simulate_passes_on_the_exit_status() {
+    let simulate = |words: &[&str]| ptxc(&case(), &[&["simulate"], words].concat(), &[]);
+    assert_eq!(
+        simulate(&["--", "sh", "-c", "echo $0; exit 7", "-O3"]),
+        (7, "-O3\n".into(), "".into())
+    );
+    assert!(simulate(&["no-such-command"]).2.contains("cannot run no-such-command"));
+    assert_eq!(simulate(&["--arch", "sm_81", "true"]).0, 2);
 }
