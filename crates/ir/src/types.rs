@@ -458,6 +458,6 @@ mod tests {
     #[test]
     fn oversized_types_are_refused() {
         let array = Aggregate::Array { element: Type::I64, length: u64::MAX };
-        assert!(Types::default().intern(array).unwrap_err().contains("limit"));
+        assert!(Types::default().intern(array).unwrap_err().to_string().contains("limit"));
     }
 }

@@ -48,9 +48,7 @@ pub(crate) enum Attachment {
     Loop,
     CallAlignments,
     AccessType,
-    #[expect(dead_code, reason = "not read before their declarations are")]
     OwnScopes,
-    #[expect(dead_code, reason = "not read before their declarations are")]
     OtherScopes,
 }
 
@@ -63,6 +61,8 @@ impl Attachment {
             b"llvm.loop" => Self::Loop,
             b"callalign" => Self::CallAlignments,
             b"tbaa" => Self::AccessType,
+            b"alias.scope" => Self::OwnScopes,
+            b"noalias" => Self::OtherScopes,
             _ => return None,
         })
     }

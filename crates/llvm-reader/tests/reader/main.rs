@@ -4,6 +4,7 @@ mod bad_input;
 mod bitcode;
 mod constants;
 mod functions;
+mod hints;
 mod instructions;
 mod real_inputs;
 mod threads;
