@@ -14,7 +14,6 @@ pub mod analysis;
 mod body;
 mod builder;
 mod diagnostic;
-mod effects;
 mod entities;
 mod flags;
 mod fork;

@@ -1,4 +1,5 @@
-//! Sends each operation to the code that selects it. Every operation has an arm here.
+//! Sends each operation to the code that selects it. The matches on operations and on intrinsics
+//! have no wildcard arm, so a new one does not compile until it is selected.
 
 use ptxc_emitter::RegisterClass::{B32, B64};
 use ptxc_emitter::{Opcode, SpecialRegister, Type as Ptx};
@@ -39,9 +40,6 @@ impl Selector<'_> {
 
     pub fn instruction(&mut self, block: Block, value: Value) -> Val {
         let node = self.body[value];
-        if node.ty == Type::VOID && self.statement(block, value) {
-            return Val::Undefined;
-        }
         let (ty, operands) = (node.ty, self.body.operands(value));
         let val = match node.op {
             Op::Binary(op) => self.binary(value, op),
@@ -120,33 +118,45 @@ impl Selector<'_> {
             Op::Nvvm(id, _) => self.nvvm_intrinsic(value, id),
             Op::Asm(id) => self.inline_assembly(value, id),
             Op::Call(signature) => self.call(value, signature),
-            op => self.refuse(format!("`{}` cannot stand here", op.name())),
+            Op::Store(access) => self.statement(|this| {
+                let [address, stored] = this.inputs(value);
+                let memory = this.writable_memory(address, access.align, node.flags);
+                if access.is_atomic() {
+                    this.atomic_transfer(memory, access, stored.ty, Some(stored.val));
+                } else {
+                    this.store(memory, stored);
+                }
+            }),
+            Op::Fence(ordering, scope) => self.statement(|this| this.fence(ordering, scope)),
+            Op::MemCopy { .. } | Op::MemSet(_) => {
+                self.statement(|this| this.block_operation(value))
+            }
+            Op::Jump(..) | Op::Branch(..) | Op::Switch(_) => {
+                self.statement(|this| this.branch(block, value))
+            }
+            Op::Return => self.statement(|this| this.ret(operands.first().copied())),
+            // Falling into the next block would show ptxas an edge that changes where threads reconverge.
+            Op::Unreachable => self.statement(|this| this.out.push(Opcode::Exit, [])),
+            // Branches write the phis, and the others stand in no block.
+            Op::Phi(_)
+            | Op::Parameter(_)
+            | Op::Alias(_)
+            | Op::Bits(_)
+            | Op::Wide
+            | Op::Zero
+            | Op::Undef
+            | Op::Poison
+            | Op::Aggregate
+            | Op::Address { .. } => self.refuse(format!("`{}` cannot stand here", node.op.name())),
         };
         self.settle(val, ty)
     }
 
-    /// Selects an operation that never has a result, and says whether `value` is one.
-    fn statement(&mut self, block: Block, value: Value) -> bool {
-        let node = self.body[value];
-        match node.op {
-            Op::Store(access) => {
-                let [address, stored] = self.inputs(value);
-                let memory = self.writable_memory(address, access.align, node.flags);
-                if access.is_atomic() {
-                    self.atomic_transfer(memory, access, stored.ty, Some(stored.val));
-                } else {
-                    self.store(memory, stored);
-                }
-            }
-            Op::Fence(ordering, scope) => self.fence(ordering, scope),
-            Op::MemCopy { .. } | Op::MemSet(_) => self.block_operation(value),
-            Op::Jump(..) | Op::Branch(..) | Op::Switch(_) => self.branch(block, value),
-            Op::Return => self.ret(self.body.operands(value).first().copied()),
-            // Falling into the next block would show ptxas an edge that changes where threads reconverge.
-            Op::Unreachable => self.out.push(Opcode::Exit, []),
-            _ => return false,
-        }
-        true
+    /// Selects something that has no result.
+    #[inline]
+    fn statement(&mut self, select: impl FnOnce(&mut Self)) -> Val {
+        select(self);
+        Val::Undefined
     }
 
     fn binary(&mut self, value: Value, op: BinaryOp) -> Val {
@@ -179,7 +189,21 @@ impl Selector<'_> {
                     this.compute(Opcode::Add.with(Ptx::S16x2), B32, registers)
                 })
             }
-            _ => self.map_lanes(ty, inputs, |this, [a, b]| this.int_binary(op, bits, a, b)),
+            BinaryOp::Add
+            | BinaryOp::Sub
+            | BinaryOp::Mul
+            | BinaryOp::UDiv
+            | BinaryOp::SDiv
+            | BinaryOp::URem
+            | BinaryOp::SRem
+            | BinaryOp::Shl
+            | BinaryOp::LShr
+            | BinaryOp::AShr
+            | BinaryOp::And
+            | BinaryOp::Or
+            | BinaryOp::Xor => {
+                self.map_lanes(ty, inputs, |this, [a, b]| this.int_binary(op, bits, a, b))
+            }
         }
     }
 
@@ -227,23 +251,25 @@ impl Selector<'_> {
         match op {
             CastOp::Bitcast => self.bitcast(source, ty),
             CastOp::FpTrunc | CastOp::FpExt => self.convert_floats(source, ty),
-            _ => self.map_lanes(ty, [source], |this, [val]| match op {
-                CastOp::FpToUi | CastOp::FpToSi => {
-                    this.float_to_int(val, float_of(source.ty), to, op == CastOp::FpToSi)
-                }
-                CastOp::UiToFp | CastOp::SiToFp => {
-                    this.int_to_float(val, from, op == CastOp::SiToFp, float_of(ty))
-                }
-                CastOp::AddrSpaceCast => this.cast_address(val, space(source.ty), space(ty)),
-                _ => {
+            CastOp::FpToUi | CastOp::FpToSi => self.map_lanes(ty, [source], |this, [val]| {
+                this.float_to_int(val, float_of(source.ty), to, op == CastOp::FpToSi)
+            }),
+            CastOp::UiToFp | CastOp::SiToFp => self.map_lanes(ty, [source], |this, [val]| {
+                this.int_to_float(val, from, op == CastOp::SiToFp, float_of(ty))
+            }),
+            CastOp::AddrSpaceCast => self.map_lanes(ty, [source], |this, [val]| {
+                this.cast_address(val, space(source.ty), space(ty))
+            }),
+            CastOp::Trunc | CastOp::ZExt | CastOp::SExt | CastOp::PtrToInt | CastOp::IntToPtr => {
+                self.map_lanes(ty, [source], |this, [val]| {
                     let val = if let Val::Pointer(pointer) = val {
                         this.compute_address(pointer).into()
                     } else {
                         val
                     };
                     this.resize(val, from, to, op == CastOp::SExt)
-                }
-            }),
+                })
+            }
         }
     }
 
@@ -342,28 +368,19 @@ impl Selector<'_> {
                 };
                 self.emit(Opcode::Mov.with(Ptx::U64), B64, &[counter.into()]).into()
             }
-            StackRestore | VaStart | VaCopy | Trap | DebugTrap | LifetimeStart | LifetimeEnd
-            | Assume => {
-                self.intrinsic_statement(intrinsic, a, b);
-                Val::Undefined
-            }
-        }
-    }
-
-    fn intrinsic_statement(&mut self, intrinsic: Intrinsic, a: Typed, b: Typed) {
-        match intrinsic {
-            Intrinsic::StackRestore => self.restore_stack(a.val, a.ty),
-            Intrinsic::VaStart => self.set_argument_list(a, self.variadic_arguments),
-            Intrinsic::VaCopy => {
-                let next = self.argument_list(b);
-                self.set_argument_list(a, next);
-            }
+            StackRestore => self.statement(|this| this.restore_stack(a.val, a.ty)),
+            VaStart => self.statement(|this| this.set_argument_list(a, this.variadic_arguments)),
+            VaCopy => self.statement(|this| {
+                let next = this.argument_list(b);
+                this.set_argument_list(a, next);
+            }),
             // ptxas takes `trap` for an instruction that execution goes on from.
-            Intrinsic::Trap => [Opcode::Trap, Opcode::Exit]
-                .into_iter()
-                .for_each(|opcode| self.out.push(opcode, [])),
-            Intrinsic::DebugTrap => self.out.push(Opcode::Brkpt, []),
-            _ => {}
+            Trap => self.statement(|this| {
+                this.out.push(Opcode::Trap, []);
+                this.out.push(Opcode::Exit, []);
+            }),
+            DebugTrap => self.statement(|this| this.out.push(Opcode::Brkpt, [])),
+            LifetimeStart | LifetimeEnd | Assume => Val::Undefined,
         }
     }
 

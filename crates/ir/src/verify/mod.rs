@@ -2,12 +2,13 @@
 
 mod nvvm;
 mod size;
-mod typing;
 
 use cranelift_entity::EntityRef;
+use smallvec::SmallVec;
 
 use crate::analysis::{DominatorTree, FlowGraph};
-use crate::{Block, Body, Context, Diagnostic, Module, Refusal, SymbolId, Type, Value};
+use crate::op::Instruction;
+use crate::{Block, Body, Context, Diagnostic, Module, Op, Refusal, SymbolId, Type, Value};
 
 pub use size::verify_expansion;
 
@@ -104,11 +105,22 @@ impl Verifier<'_> {
                     operands.try_for_each(|&operand| self.check_use(operand, block, index as u32))
                 };
                 uses.map_err(Refusal::from)
-                    .and_then(|()| typing::check(self.context, self.body, self.result, value))
+                    .and_then(|()| self.check_types(value))
                     .map_err(|problem| (Some(value), problem))?;
             }
         }
         Ok(())
+    }
+
+    fn check_types(&self, value: Value) -> Result<(), Refusal> {
+        let (context, body, types) = (self.context, self.body, &self.context.types);
+        let operands: SmallVec<[Type; 8]> =
+            body.operands(value).iter().map(|&operand| body[operand].ty).collect();
+        size::check_value(types, body[value].ty)?;
+        operands.iter().try_for_each(|&ty| size::check_value(types, ty))?;
+        Instruction { context, body, value }.check_types(&operands, self.result)?;
+        let Op::Nvvm(id, _) = body[value].op else { return Ok(()) };
+        Ok(nvvm::check(types, body, context.nvvm(id), value)?)
     }
 
     #[inline]
