@@ -85,21 +85,16 @@ impl Chip {
         Occupancy::of(self.sm(), demand).map_or(0, |occupancy| occupancy.blocks)
     }
 
-    /// The most shared memory that a block can opt in to.
-    pub fn shared_bytes_per_block(self) -> u32 {
-        let sizes = (0..=self.limits.shared_memory_per_sm()).step_by(1024);
-        sizes.filter(|&bytes| self.resident_blocks(1, bytes) > 0).max().unwrap_or(0)
-    }
-
     pub fn has_clusters(self) -> bool {
         self.target.has(Features::CLUSTERS)
     }
 }
 
 impl Settings {
-    pub fn from_environment() -> Result<Self, clap::Error> {
+    pub fn from_environment(more_flags: &str) -> Result<Self, clap::Error> {
         let flags = env::var_os(VARIABLE).unwrap_or_default();
-        Self::try_parse_from(flags.to_string_lossy().split_whitespace())
+        let flags = flags.to_string_lossy();
+        Self::try_parse_from(flags.split_whitespace().chain(more_flags.split_whitespace()))
     }
 
     /// The value of the variable that gives these settings.

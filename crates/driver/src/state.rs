@@ -5,7 +5,9 @@
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
 use std::ffi::CString;
-use std::sync::{Mutex, PoisonError};
+use std::process;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Instant;
 
 use ptxc_simulator::{Gpu, Kernel, Module};
@@ -68,7 +70,7 @@ pub struct Event {
 }
 
 pub struct Driver {
-    pub settings: Settings,
+    pub settings: &'static Settings,
     pub gpu: Gpu,
     pub contexts: HashMap<Handle, Context>,
     pub primary_users: usize,
@@ -84,13 +86,35 @@ pub struct Driver {
 }
 
 static DRIVER: Mutex<Option<Driver>> = Mutex::new(None);
+static SETTINGS: OnceLock<Settings> = OnceLock::new();
+/// The process that called `cuInit`, or zero.
+static PROCESS: AtomicU32 = AtomicU32::new(0);
 
 thread_local! {
     static CONTEXT_STACK: RefCell<Vec<Handle>> = const { RefCell::new(Vec::new()) };
 }
 
+/// As with NVIDIA's driver, nothing works in a process that was forked after `cuInit`.
+fn lock() -> Result<MutexGuard<'static, Option<Driver>>> {
+    if ![0, process::id()].contains(&PROCESS.load(Ordering::Relaxed)) {
+        return Err(Status::NOT_INITIALIZED.into());
+    }
+    Ok(DRIVER.lock().unwrap_or_else(PoisonError::into_inner))
+}
+
+/// The settings: those of the environment, and then `flags`. The first call fixes them.
+pub fn configure(flags: &str) -> Result<&'static Settings> {
+    let wanted = Settings::from_environment(flags).map_err(|e| Status::INVALID_VALUE.because(e))?;
+    let settings = SETTINGS.get_or_init(|| wanted.clone());
+    if !flags.is_empty() && settings.to_flags() != wanted.to_flags() {
+        let message = format!("the simulator is already running, with {}", settings.to_flags());
+        return Err(Status::INVALID_VALUE.because(message));
+    }
+    Ok(settings)
+}
+
 pub fn initialise() -> Result {
-    let mut driver = DRIVER.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut driver = lock()?;
     if driver.is_some() {
         return Ok(());
     }
@@ -98,7 +122,8 @@ pub fn initialise() -> Result {
     if visible.is_ok_and(|devices| devices.is_empty() || devices.starts_with('-')) {
         return Err(Status::NO_DEVICE.into());
     }
-    let settings = Settings::from_environment().map_err(|e| Status::INVALID_VALUE.because(e))?;
+    let settings = configure("")?;
+    PROCESS.store(process::id(), Ordering::Relaxed);
     *driver = Some(Driver {
         gpu: Gpu::new(&settings.options()),
         settings,
@@ -117,8 +142,7 @@ pub fn initialise() -> Result {
 }
 
 pub fn with_driver<T>(work: impl FnOnce(&mut Driver) -> Result<T>) -> Result<T> {
-    let mut driver = DRIVER.lock().unwrap_or_else(PoisonError::into_inner);
-    work(driver.as_mut().ok_or(Status::NOT_INITIALIZED)?)
+    work(lock()?.as_mut().ok_or(Status::NOT_INITIALIZED)?)
 }
 
 /// For the calls that need a current context.

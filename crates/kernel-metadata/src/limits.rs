@@ -57,6 +57,30 @@ impl Limits {
         64 * 1024
     }
 
+    /// The most 32-bit registers that one block can have.
+    pub const fn registers_per_block(self) -> u32 {
+        if matches!(self.chip, 53 | 62) { 32 * 1024 } else { self.registers_per_sm() }
+    }
+
+    /// The register file is split into this many parts, and no warp spans two.
+    pub const fn register_partitions(self) -> u32 {
+        if self.chip == 60 { 2 } else { 4 }
+    }
+
+    /// The most bytes of shared memory that one block can opt in to.
+    pub const fn shared_memory_per_block(self) -> u32 {
+        match self.chip {
+            ..70 => 48 * 1024,
+            _ => self.shared_memory_per_sm() - self.shared_memory_taken_by(0),
+        }
+    }
+
+    /// How much of the SM's shared memory a block that asks for `bytes` takes, with the system's part.
+    pub const fn shared_memory_taken_by(self, bytes: u32) -> u32 {
+        let (reserved, unit) = if self.chip < 80 { (0, 256) } else { (1024, 128) };
+        bytes.saturating_add(reserved).div_ceil(unit).saturating_mul(unit)
+    }
+
     /// The most bytes of shared memory on one SM.
     pub const fn shared_memory_per_sm(self) -> u32 {
         self.shared_kibibytes * 1024

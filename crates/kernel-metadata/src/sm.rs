@@ -111,6 +111,11 @@ impl Sm {
         Limits::of(self.chip()).filter(|_| self.is_known())
     }
 
+    /// Whether PTX for this target runs on a GPU of the architecture `gpu`, whose suffix does not count.
+    pub fn runs_on(self, gpu: Self) -> bool {
+        Self::architecture(gpu.number).includes(self)
+    }
+
     /// Whether this architecture has all the instructions of `other`.
     pub(crate) fn includes(self, other: Self) -> bool {
         match other.suffix {

@@ -42,11 +42,9 @@ fn attribute(chip: Chip, attribute: u32) -> Option<u32> {
         75 => number / 10,
         76 => number % 10,
         81 => limits.shared_memory_per_sm(),
-        97 => chip.shared_bytes_per_block(),
+        97 => limits.shared_memory_per_block(),
         106 => limits.blocks_per_sm(),
-        111 => {
-            limits.shared_memory_per_sm().saturating_sub(chip.shared_bytes_per_block()).min(1024)
-        } // reserved
+        111 => limits.shared_memory_taken_by(0), // reserved
         120 | 127 => chip.has_clusters().into(), // clusters; tensor maps
         // Mapped, managed and registered memory at one address, priorities, cooperative launches.
         19 | 41 | 78 | 83 | 89 | 91 | 95 | 99 => 1,

@@ -62,7 +62,7 @@ impl Driver {
 
     fn set_function_attribute(&mut self, handle: Handle, attribute: u32, value: i32) -> Result {
         let static_bytes = self.function(handle)?.1.shared_bytes();
-        let block_limit = self.settings.arch.shared_bytes_per_block();
+        let block_limit = self.settings.arch.limits.shared_memory_per_block();
         require(match attribute {
             MAX_DYNAMIC_SHARED_BYTES => {
                 value >= 0 && static_bytes + value as u64 <= block_limit.into()

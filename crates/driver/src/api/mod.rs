@@ -30,6 +30,7 @@ mod function;
 mod launch;
 mod memory;
 mod module;
+mod runtime;
 mod stream;
 mod tensor_map;
 mod unsupported;
@@ -111,6 +112,7 @@ fn address_of(name: &str, version: i32) -> Option<*const ()> {
         launch::find,
         memory::find,
         module::find,
+        runtime::find,
         stream::find,
         tensor_map::find,
         unsupported::find,
@@ -134,6 +136,11 @@ fn put_or_null(out: Out<*const c_char>, text: Option<&'static CStr>) -> Result {
 }
 
 exports! {
+    // For the Python package.
+    fn ptxcSimulatorConfigure(flags: *const c_char) {
+        state::configure(&unsafe { string(flags) }?).map(drop)
+    }
+
     fn cuInit(flags: u32) {
         require(flags == 0).and_then(|()| state::initialise())
     }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::ffi::{CString, c_char, c_void};
 
-use ptxc_kernel_metadata::{Sm, Suffix};
+use ptxc_kernel_metadata::Sm;
 use ptxc_simulator::Module;
 
 use super::{Out, offer, put, put_text, slice, string};
@@ -47,23 +47,12 @@ impl JitOptions<'_> {
     }
 }
 
-/// Whether PTX for a target runs on a chip.
-fn runs_on(target: Sm, chip: Sm) -> bool {
-    match target.suffix() {
-        None => target.number() <= chip.number(),
-        Some(Suffix::Family) => {
-            target.number() <= chip.number() && target.number() / 10 == chip.number() / 10
-        }
-        Some(_) => target.number() == chip.number(),
-    }
-}
-
 impl Driver {
     fn compile(&mut self, ptx: &str) -> Result<Module, String> {
         let (module, chip) =
             (self.gpu.load(&[ptx]).map_err(|e| e.to_string())?, self.settings.arch.sm());
         let mut targets = module.targets().filter_map(|name| name.parse::<Sm>().ok());
-        let Some(target) = targets.find(|&target| !runs_on(target, chip)) else {
+        let Some(target) = targets.find(|&target| !target.runs_on(chip)) else {
             drop(targets);
             return Ok(module);
         };

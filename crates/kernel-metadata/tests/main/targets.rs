@@ -82,3 +82,14 @@ fn a_removed_instruction_is_met_only_by_earlier_targets_or_versions() {
     assert_eq!(requirement.lowest_ptx("sm_80".parse().unwrap()), None);
     assert_eq!(requirement.to_string(), "sm_61 and PTX 6.0 (removed from sm_70 on in PTX 6.4)");
 }
+
+#[test]
+fn a_suffix_narrows_the_gpus_that_run_a_target() {
+    let gpus = |target: &str| {
+        let target: Sm = target.parse().unwrap();
+        [80, 90, 100, 103, 120].map(|number| target.runs_on(Sm::new(number)))
+    };
+    assert_eq!(gpus("sm_90"), [false, true, true, true, true]);
+    assert_eq!(gpus("sm_90a"), [false, true, false, false, false]);
+    assert_eq!(gpus("sm_100f"), [false, false, true, true, false]);
+}
