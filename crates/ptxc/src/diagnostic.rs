@@ -51,7 +51,7 @@ impl ErrorKind {
     }
 }
 
-/// A place in an input's text.
+/// A place in an input's text or, for a built module, in the Rust source that called the builder.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Location {
     file: String,
@@ -63,7 +63,7 @@ pub struct Location {
 }
 
 impl Location {
-    /// The input's name.
+    /// The input's name, or the path of the Rust file.
     pub fn file(&self) -> &str {
         &self.file
     }
@@ -78,7 +78,7 @@ impl Location {
         self.column
     }
 
-    /// The text of the line; of a very long one, the part around the column.
+    /// The text of the line; of a very long one, the part around the column. Empty for Rust source.
     pub fn source_line(&self) -> &str {
         &self.source_line
     }
@@ -115,7 +115,7 @@ impl Diagnostic {
         &self.message
     }
 
-    /// Where it applies, if that is one place in an input's text.
+    /// Where it applies, if that is one place.
     pub fn location(&self) -> Option<&Location> {
         self.location.as_ref()
     }
@@ -130,6 +130,9 @@ impl fmt::Display for Diagnostic {
             Severity::Error => "error",
         };
         let Some(location) = &self.location else { return write!(f, "{label}: {}", self.message) };
+        if location.source_line.is_empty() {
+            return write!(f, "{label}: {location}: {}", self.message);
+        }
         let rest = &location.source_line[location.offset..];
         let word = rest.find([' ', '\t', ',', '(']).unwrap_or(rest.len());
         let mark = AnnotationKind::Primary.span(location.offset..location.offset + word);
@@ -148,9 +151,10 @@ pub struct Error {
 }
 
 impl Error {
-    /// An error that has no place in any text.
-    pub(crate) fn alone(refusal: ptxc_ir::Diagnostic) -> Self {
-        let mut reporter = Reporter::new(&[]);
+    /// An error in an input that no compilation has seen yet.
+    pub(crate) fn within(input: Input, refusal: ptxc_ir::Diagnostic) -> Self {
+        let inputs = [input];
+        let mut reporter = Reporter::new(&inputs);
         reporter.add(refusal);
         Self { diagnostics: reporter.diagnostics }
     }
@@ -190,9 +194,9 @@ pub(crate) struct Reporter<'a> {
 
 impl<'a> Reporter<'a> {
     pub fn new(inputs: &'a [Input<'a>]) -> Self {
-        let source = |input: &Input| Source {
-            name: String::new(),
-            length: input.bytes.len().min(u32::MAX as usize - 1) as u32,
+        let source = |input: &Input| {
+            let length = input.built.map_or(input.bytes.len(), |built| built.callers.len());
+            Source { name: String::new(), length: length.min(u32::MAX as usize - 1) as u32 }
         };
         Self {
             inputs,
@@ -248,7 +252,12 @@ impl<'a> Reporter<'a> {
     }
 
     fn locate(&self, input: usize, offset: usize) -> Location {
-        let Input { name, bytes, .. } = self.inputs[input];
+        let Input { name, bytes, built } = self.inputs[input];
+        if let Some(caller) = built.and_then(|built| built.callers.get(offset)) {
+            let (line, column) = (caller.line() as usize, caller.column() as usize);
+            let file = caller.file().to_owned();
+            return Location { file, line, column, source_line: String::new(), offset: 0 };
+        }
         let starts = self.line_starts[input].get_or_init(|| {
             [0].into_iter().chain(memchr::memchr_iter(b'\n', bytes).map(|end| end + 1)).collect()
         });

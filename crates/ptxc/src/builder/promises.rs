@@ -117,7 +117,7 @@ impl FunctionBuilder<'_> {
         let node = &mut self.body[value];
         match (&mut node.op, node.ty.int_bits()) {
             (_, Some(bits @ ..=64)) if min > max || max > u64::MAX >> (64 - bits) => {
-                self.refuse(&format!("{min}..={max} is no range of a {bits}-bit integer"));
+                self.refuse(&format!("{min}..={max} is no range of i{bits}"));
             }
             (Op::Nvvm(_, range), Some(32)) => {
                 *range = ir::ValueRange { min: min as u32, max: max as u32 };

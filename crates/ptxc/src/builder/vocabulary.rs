@@ -1,4 +1,4 @@
-//! The types, operations and flags that a frontend names.
+//! The types and operations that a frontend names.
 
 use ptxc_ir as ir;
 
@@ -143,23 +143,4 @@ mirror! {
 mirror! {
     /// The threads that an atomic operation synchronises with.
     Scope => Scope { Block: "One block.", Cluster: "One cluster.", Device: "One GPU.", System: "All GPUs and the host." }
-}
-
-/// A promise or permission that lets the optimiser do more with a value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Flag {
-    /// An `Add`, `Sub`, `Mul` or `Shl` does not wrap as signed.
-    NoSignedWrap,
-    /// An `Add`, `Sub`, `Mul` or `Shl` does not wrap as unsigned.
-    NoUnsignedWrap,
-    /// A floating-point operation may be fused with another.
-    Contract,
-    /// A floating-point operation may be approximated and reordered, and sees only finite numbers.
-    FastMath,
-    /// What is accessed through a pointer parameter is written through no other pointer. With this,
-    /// a kernel's reads can go through the read-only cache.
-    NoAlias,
-    /// A pointer parameter is a multiple of 16, so that neighbouring accesses can be merged.
-    Aligned16,
 }

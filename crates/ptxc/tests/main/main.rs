@@ -2,6 +2,7 @@
 
 mod atomics;
 mod builder;
+mod built_xla;
 mod calling_convention;
 mod diagnostics;
 mod directives;
