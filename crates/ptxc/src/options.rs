@@ -91,6 +91,13 @@ impl Options {
         }
     }
 
+    /// Sets the architecture, so that options which hold libdevice can serve another GPU.
+    #[must_use]
+    pub fn with_sm(mut self, sm: Sm) -> Self {
+        self.sm = sm;
+        self
+    }
+
     /// Sets whether a `"target-cpu"` in the module overrides the architecture. The default is no.
     #[must_use]
     pub fn with_target_from_module(mut self, from_module: bool) -> Self {
