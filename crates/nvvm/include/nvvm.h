@@ -37,6 +37,9 @@ nvvmResult nvvmVersion(int *major, int *minor);
 /* Gives 2.0 for the IR and 3.2 for debug information. */
 nvvmResult nvvmIRVersion(int *major, int *minor, int *debug_major, int *debug_minor);
 
+/* Gives 22, the newest LLVM whose IR is read, for any architecture such as "compute_90". */
+nvvmResult nvvmLLVMVersion(const char *architecture, int *major);
+
 nvvmResult nvvmCreateProgram(nvvmProgram *program);
 
 /* Frees the program and sets *program to null. */
@@ -46,16 +49,24 @@ nvvmResult nvvmDestroyProgram(nvvmProgram *program);
 nvvmResult nvvmAddModuleToProgram(nvvmProgram program, const char *bytes, size_t size,
                                   const char *name);
 
-/* The same for a library such as libdevice: only what the other modules use is taken from it. */
+/* The same for a library such as libdevice: only what the other modules use is taken from it.
+ * The process keeps the last four, so adding the same bytes to another program costs little. */
 nvvmResult nvvmLazyAddModuleToProgram(nvvmProgram program, const char *bytes, size_t size,
                                       const char *name);
 
 /* Links the modules in order and compiles them. The options, with the default first:
  *
  *   -arch=compute_52, or any other target     -ftz=0|1         -prec-div=1|0
- *   -opt=3|0                                  -fma=1|0         -prec-sqrt=1|0
+ *   -opt=3|2|1|0                              -fma=1|0         -prec-sqrt=1|0
  *
- * -g, -generate-line-info and -jump-table-density=N are accepted and change nothing. Any other
+ * Two are ptxc's own:
+ *
+ *   -ptx-version=8.4       The `.version`. By default it is the lowest that the code needs, and at
+ *                          least 8.8 with inline assembly.
+ *   -relaxed-atomics=1|0   Whether a plain atomicAdd loses its ordering, as in libNVVM.
+ *
+ * -g, -generate-line-info, -jump-table-density=N, -maxreg=N and -Ofast-compile=0|min|mid|max are
+ * accepted and change nothing. As with libNVVM, a limit on registers has to go to ptxas. Any other
  * option, -gen-lto among them, gives NVVM_ERROR_INVALID_OPTION. */
 nvvmResult nvvmCompileProgram(nvvmProgram program, int option_count, const char **options);
 

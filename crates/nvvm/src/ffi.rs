@@ -7,7 +7,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Mutex, PoisonError};
 use std::{ptr, slice};
 
-use crate::{IR_VERSION, Program, Status, VERSION};
+use crate::{IR_VERSION, LLVM_VERSION, Program, Status, VERSION, options};
 
 /// What an `nvvmProgram` points to. The lock lets threads share one.
 type Handle = Mutex<Program>;
@@ -112,6 +112,16 @@ unsafe extern "C" fn nvvmIRVersion(
     debug_minor: *mut c_int,
 ) -> Status {
     unsafe { give_numbers(IR_VERSION, [major, minor, debug_major, debug_minor]) }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn nvvmLLVMVersion(architecture: *const c_char, major: *mut c_int) -> Status {
+    if major.is_null()
+        || options::parse(&[format!("-arch={}", unsafe { string(architecture) })]).is_err()
+    {
+        return Status::InvalidInput;
+    }
+    unsafe { give_numbers([LLVM_VERSION], [major]) }
 }
 
 #[unsafe(no_mangle)]

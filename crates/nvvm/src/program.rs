@@ -4,7 +4,7 @@ use std::ffi::CStr;
 
 use ptxc::{Diagnostic, Input, Library, Options, Severity};
 
-use crate::options;
+use crate::{libraries, options};
 
 /// `nvvmResult`
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,14 +46,14 @@ type Failure = (Status, String);
 struct Module {
     name: String,
     bytes: Vec<u8>,
-    /// Whether only what the other modules use is taken from it.
-    is_lazy: bool,
 }
 
 /// Modules to compile together, and the outcome of the last attempt.
 #[derive(Debug, Default)]
 pub struct Program {
     modules: Vec<Module>,
+    /// The modules that were added lazily. A fault in one is reported on compiling.
+    libraries: Vec<Result<Library, ptxc::Error>>,
     ptx: String,
     log: String,
 }
@@ -63,9 +63,13 @@ impl Program {
     pub fn add_module(&mut self, bytes: &[u8], name: &str, is_lazy: bool) {
         // C callers often count a string's terminator in.
         let is_bitcode = bytes.starts_with(b"BC") || bytes.starts_with(&[0xde, 0xc0]);
-        let bytes = bytes.strip_suffix(b"\0").filter(|_| !is_bitcode).unwrap_or(bytes).to_vec();
-        let name = if name.is_empty() { "<unnamed>" } else { name }.to_owned();
-        self.modules.push(Module { name, bytes, is_lazy });
+        let bytes = bytes.strip_suffix(b"\0").filter(|_| !is_bitcode).unwrap_or(bytes);
+        let name = if name.is_empty() { "<unnamed>" } else { name };
+        if is_lazy {
+            self.libraries.push(libraries::read(name, bytes));
+        } else {
+            self.modules.push(Module { name: name.to_owned(), bytes: bytes.to_owned() });
+        }
     }
 
     /// Checks the options, and that the modules are well formed.
@@ -110,10 +114,7 @@ impl Program {
     }
 
     fn inputs(&self) -> impl Iterator<Item = Input<'_>> {
-        self.modules
-            .iter()
-            .filter(|module| !module.is_lazy)
-            .map(|module| Input::new(&module.name, &module.bytes))
+        self.modules.iter().map(|module| Input::new(&module.name, &module.bytes))
     }
 
     fn options(&self, words: &[impl AsRef<str>]) -> Result<Options, Failure> {
@@ -125,8 +126,8 @@ impl Program {
     }
 
     fn compile_with(&self, mut options: Options) -> Result<ptxc::Compiled, ptxc::Error> {
-        for module in self.modules.iter().filter(|module| module.is_lazy) {
-            options = options.with_library(Library::new(&module.name, module.bytes.clone())?);
+        for library in &self.libraries {
+            options = options.with_library(library.clone()?);
         }
         ptxc::compile(self.inputs(), &options)
     }

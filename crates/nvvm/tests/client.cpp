@@ -1,4 +1,4 @@
-// Compiles a module as a patched XLA would, on several threads, and prints the PTX.
+// Compiles a module on several threads, and prints the PTX.
 // usage: client MODULE.ll LIBDEVICE.bc
 #include <cassert>
 #include <fstream>
@@ -51,6 +51,8 @@ int main(int, char **arguments) {
   int version[4];
   assert(nvvmIRVersion(version, version + 1, version + 2, version + 3) == NVVM_SUCCESS);
   assert(version[0] == 2 && version[1] == 0 && version[2] == 3 && version[3] == 2);
+  assert(nvvmLLVMVersion("compute_90", version) == NVVM_SUCCESS && version[0] == 22);
+  assert(nvvmLLVMVersion("compute_13", version) == NVVM_ERROR_INVALID_INPUT);
   assert(nvvmGetErrorString(NVVM_ERROR_INVALID_IR) == std::string("NVVM_ERROR_INVALID_IR"));
   assert(nvvmCompileProgram(nullptr, 0, nullptr) == NVVM_ERROR_INVALID_PROGRAM);
 
