@@ -1,13 +1,23 @@
 #!/usr/bin/env python3
 """Each frontend's whole compile time, with its own backend and with ptxc.
 
-Needs the ptxc wheel and crates/python/requirements-test.txt. Times are CPU seconds, with those of
-ptxas, and the best of several runs.
+usage: frontends.py [--rounds N] [--jax-programs FILE] [numba] [triton] [jax]
+
+Needs the ptxc wheel, built for release, and one of crates/python/requirements-*.txt. Times are CPU
+seconds, with those of ptxas: the best of several rounds, in which the two backends take turns.
+
+FILE is by default crates/python/tests/jax_workloads.py. It defines `device(sm)`, `lower(name, sm)`,
+and one function for each program.
 """
 
+import argparse
+import functools
+import inspect
 import math
 import os
 import resource
+import runpy
+import statistics
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -16,8 +26,10 @@ from typing import Any
 import ptxc
 
 os.environ.update(JAX_PLATFORMS="cpu", TPU_SKIP_MDS_QUERY="1", TRITON_ALWAYS_COMPILE="1")
+os.environ.setdefault("XLA_FLAGS", "--xla_gpu_autotune_level=0")
 # The programs are those of the tests.
-sys.path.append(str(Path(__file__).parent.parent / "crates/python/tests"))
+TESTS = Path(__file__).parent.parent / "crates/python/tests"
+sys.path.append(str(TESTS))
 
 
 def cpu_seconds(compile_once: Callable[[], object]) -> float:
@@ -25,21 +37,26 @@ def cpu_seconds(compile_once: Callable[[], object]) -> float:
         usages = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
         return sum(usage.ru_utime + usage.ru_stime for usage in usages)
 
-    def once() -> float:
-        before = spent()
-        compile_once()
-        return spent() - before
-
-    return min(once() for _ in range(7))
+    before = spent()
+    compile_once()
+    return spent() - before
 
 
-def compare(name: str, before: float, after: float) -> None:
+def compare(name: str, rounds: int, own: Callable[[], float], ours: Callable[[], float]) -> float:
+    before, after = map(min, zip(*((own(), ours()) for _ in range(rounds)), strict=True))
     print(
-        f"{name:32}{before * 1e3:7.0f} ms {after * 1e3:7.0f} ms   {after / before:.2f} of the time"
+        f"{name:36}{before * 1e3:7.0f} ms {after * 1e3:7.0f} ms   {after / before:.2f}", flush=True
+    )
+    return after / before
+
+
+def summarize(name: str, ratios: list[float]) -> None:
+    print(
+        f"{name}: geometric mean {statistics.geometric_mean(ratios):.2f}, at most {max(ratios):.2f}"
     )
 
 
-def measure_numba() -> None:
+def measure_numba(rounds: int) -> None:
     from numba import cuda, float32
 
     def kernel(values: Any) -> None:
@@ -49,33 +66,62 @@ def measure_numba() -> None:
     def compile_once() -> object:
         return cuda.compile_ptx(kernel, (float32[::1],), cc=(8, 0))
 
-    before = cpu_seconds(compile_once)
+    # Numba cannot go back to libNVVM, so here the backends do not take turns.
+    before = min(cpu_seconds(compile_once) for _ in range(rounds + 1))
     ptxc.numba.install()
-    compare("Numba", before, cpu_seconds(compile_once))
+    compare("Numba", rounds, lambda: before, lambda: cpu_seconds(compile_once))
 
 
-def measure_triton() -> None:
-    from test_triton import build
+def measure_triton(rounds: int) -> None:
+    import triton
+    from triton_kernels import build
 
-    before = cpu_seconds(build)
-    for skip in (False, True):
-        ptxc.triton.install(skip_llvm_optimizer=skip)
-        compare(f"Triton, skipping -O3: {skip}", before, cpu_seconds(build))
+    def time(name: str, architecture: int, skip: bool) -> float:
+        if skip:
+            ptxc.triton.install(skip_llvm_optimizer=True)
+        seconds = cpu_seconds(lambda: build(name, architecture))
+        ptxc.triton.uninstall()
+        return seconds
+
+    ratios = []
+    for name in ("matmul", "attention"):
+        for sm in (80, 90, 100):
+            own, ours = (functools.partial(time, name, sm, skip) for skip in (False, True))
+            ratios.append(compare(f"Triton {name}, sm_{sm}", rounds, own, ours))
+    summarize(f"Triton {triton.__version__}, skipping LLVM's optimiser", ratios)
 
 
-def measure_jax() -> None:
+def measure_jax(rounds: int, file: str) -> None:
     import jax
-    from test_jax import lower
 
-    def lowered() -> Any:
+    programs = runpy.run_path(file, run_name="programs")
+    functions = (name for name, value in programs.items() if inspect.isfunction(value))
+    names = [name for name in functions if name not in ("device", "lower")]
+
+    def time(name: str, compile_lowered: Callable[[Any], object]) -> float:
         jax.clear_caches()
-        return lower(jax.nn.softmax, (8, 128))
+        return cpu_seconds(lambda: compile_lowered(programs["lower"](name, "90")))
 
-    before = cpu_seconds(lambda: lowered().compile())
-    compare("JAX, in two passes", before, cpu_seconds(lambda: ptxc.jax.compile(lowered())))
+    # The first compilation of a process also sets up XLA.
+    time(names[-1], ptxc.jax.compile)
+    ratios = []
+    for name in names:
+        own = functools.partial(time, name, lambda lowered: lowered.compile())
+        ours = functools.partial(time, name, ptxc.jax.compile)
+        ratios.append(compare(f"JAX {name}", rounds, own, ours))
+    summarize(f"JAX {jax.__version__}", ratios)
 
 
 if __name__ == "__main__":
-    measure_numba()
-    measure_triton()
-    measure_jax()
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--jax-programs", default=str(TESTS / "jax_workloads.py"))
+    parser.add_argument("frontends", nargs="*", default=["numba", "triton", "jax"])
+    arguments = parser.parse_args()
+    measures: dict[str, Callable[[int], None]] = {
+        "numba": measure_numba,
+        "triton": measure_triton,
+        "jax": lambda rounds: measure_jax(rounds, arguments.jax_programs),
+    }
+    for frontend in arguments.frontends:
+        measures[frontend](arguments.rounds)

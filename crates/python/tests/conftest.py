@@ -7,6 +7,7 @@ import pytest
 
 # JAX compiles for a GPU that is not there, and must look for no cloud TPU.
 os.environ.update(JAX_PLATFORMS="cpu", TPU_SKIP_MDS_QUERY="1")
+os.environ.setdefault("XLA_FLAGS", "--xla_gpu_autotune_level=0")
 
 BUILD = Path(__file__).parents[3] / "target/debug"
 

@@ -1,5 +1,6 @@
 """Prints the PTX of a Numba kernel. With `install` as its argument it calls ptxc.numba.install()."""
 
+import functools
 import math
 import sys
 
@@ -15,6 +16,10 @@ if sys.argv[1:] == ["install"]:
     assert _have_nvjitlink() and cuda.jit(lambda: None).targetoptions["lto"]
     ptxc.numba.install()
     assert not cuda.jit(lambda: None).targetoptions["lto"]
+else:
+    # The manual's way to keep a preloaded library from being asked for LTO.
+    jit = functools.partial(cuda.jit, lto=False)
+    assert not jit(lambda: None).targetoptions["lto"]
 
 
 def reverse_damped(values):

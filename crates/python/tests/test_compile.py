@@ -1,3 +1,4 @@
+import importlib.metadata
 import sys
 import threading
 import time
@@ -38,6 +39,37 @@ def test_bad_ir_raises_with_its_place():
         ptxc.compile(KERNEL.replace("call", "cal"), "sm_80")
     error = raised.value.diagnostics[-1]
     assert (error.severity, error.line, error.column) == ("error", 2, 3)
+    assert raised.value.kind == error.kind == "invalid-input"
+    with pytest.raises(ptxc.CompileError) as raised:
+        ptxc.compile("@x = thread_local global i32 0", "sm_80")
+    assert raised.value.kind == "unsupported"
+
+
+def test_an_option_that_is_not_given_leaves_the_choice_to_the_ir():
+    ir = """define float @f(float %x, float %y) "denormal-fp-math-f32"="preserve-sign" {
+      %ratio = fdiv afn float %x, %y
+      ret float %ratio
+    }"""
+    assert "div.approx.ftz.f32" in ptxc.compile(ir, "sm_80").ptx
+    assert "div.approx.f32" in ptxc.compile(ir, "sm_80", ftz=False).ptx
+    assert "div.rn.ftz.f32" in ptxc.compile(ir, "sm_80", division="exact").ptx
+
+
+def test_launch_bounds_come_from_the_options():
+    def directives(ir, bounds):
+        return ptxc.compile(ir, "sm_80", launch_bounds=bounds).kernels[0].directives
+
+    bare = KERNEL.replace('"nvvm.reqntid"="64"', "")
+    assert directives(bare, "maxntid=16,16") == (".maxntid 16, 16, 1",)
+    assert directives(KERNEL, "maxntid=16,16") == (".reqntid 64, 1, 1",)
+    assert directives(KERNEL, {"k.1": "maxnreg=40"}) == (".reqntid 64, 1, 1", ".maxnreg 40")
+
+
+def test_the_wheel_carries_its_readme_and_licences():
+    wheel = importlib.metadata.distribution("ptxc")
+    assert "ptxc.compile(" in wheel.read_text("METADATA")
+    assert "Apache License" in wheel.read_text("licenses/LICENSE-APACHE")
+    assert "Permission is hereby granted" in wheel.read_text("licenses/LICENSE-MIT")
 
 
 @pytest.mark.parametrize(

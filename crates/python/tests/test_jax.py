@@ -1,28 +1,18 @@
+import re
+from concurrent.futures import ThreadPoolExecutor
+
 import jax
 import jax.numpy as jnp
+import jax_workloads
 import numpy as np
 import pytest
-from jax.experimental import topologies
+from jax.experimental.compilation_cache import compilation_cache
 
 import ptxc
 
-A100 = """
-gpu_device_info {
-  threads_per_block_limit: 1024 threads_per_warp: 32 threads_per_core_limit: 2048
-  shared_memory_per_block: 49152 shared_memory_per_block_optin: 166912
-  shared_memory_per_core: 167936 core_count: 108 fpus_per_core: 64
-  block_dim_limit_x: 2147483647 block_dim_limit_y: 65535 block_dim_limit_z: 65535
-  memory_bandwidth: 1555200000000 l2_cache_size: 41943040 clock_rate_ghz: 1.41
-  device_memory_size: 42331013120 cuda_compute_capability { major: 8 }
-  registers_per_core_limit: 65536 registers_per_block_limit: 65536
-}
-platform_name: "CUDA" dnn_version_info { major: 9 } device_description_str: "A100"
-"""
 
-
-def lower(function, shape):
-    gpu = topologies.get_topology_desc("a100", "cuda", target_config=A100, topology="1x1x1")
-    sharding = jax.sharding.SingleDeviceSharding(gpu.devices[0])
+def lower(function, shape, sm="80"):
+    sharding = jax.sharding.make_single_device_sharding(jax_workloads.device(sm))
     return jax.jit(function).lower(jax.ShapeDtypeStruct(shape, jnp.float32, sharding=sharding))
 
 
@@ -42,7 +32,97 @@ def test_a_sort_and_the_other_kernels_are_all_ours():
     assert set(sorts) == {True, False}
 
 
+@pytest.mark.parametrize(
+    ("name", "sm"), [("classifier", "90"), ("histogram", "80"), ("orbits", "100")]
+)
+def test_each_kernel_that_a_whole_program_launches_is_in_its_own_part(name, sm, monkeypatch):
+    launched = []
+
+    def finish(backend, original=ptxc.jax._Backend.finish):
+        (thunks,) = backend.dump.glob("*.thunk_sequence.txt")
+        launched.extend(re.findall(r"k\w*Kernel \[.*?\] (\w+)", thunks.read_text()))
+        return original(backend)
+
+    monkeypatch.setattr(ptxc.jax._Backend, "finish", finish)
+    _, compiled = ptxc.jax.compile(jax_workloads.lower(name, sm))
+    assert launched and set(launched) <= {kernel.name for kernel in compiled.kernels}
+    assert all(part.ptx.count(".entry") == len(part.kernels) <= 1 for part in compiled.parts)
+    assert compiled.ptx.count(".entry") == len(compiled.kernels)
+
+
+def test_xlas_flags_are_honoured():
+    def ptx(**options):
+        return ptxc.jax.compile(lower(lambda x: 2 / x, (32,), "90"), **options)[1].ptx
+
+    assert ".target sm_90a" in ptx() and "div.full.f32" in ptx()
+    assert "div.full.ftz.f32" in ptx(xla_gpu_ftz=True)
+
+
+def test_threads_get_their_own_kernels():
+    programs = [lower(lambda x, n=n: x + (1000.0 + n), (32,), "90") for n in range(3)]
+    with ThreadPoolExecutor(3) as pool:
+        results = list(pool.map(ptxc.jax.compile, programs))
+    for number, (_, compiled) in enumerate(results):
+        assert f"0f{np.float32(1000 + number).view('uint32'):08X}" in compiled.ptx
+
+
+def test_a_program_without_kernels_has_none():
+    assert ptxc.jax.compile(lower(lambda x: x, (32,)))[1].kernels == ()
+
+
+def test_a_refusal_raises_and_the_next_program_compiles(monkeypatch, tmp_path):
+    with monkeypatch.context() as patch:
+        patch.setattr(ptxc._toolkit, "libdevice", lambda *_: tmp_path / "missing.bc")
+        with pytest.raises(ptxc.CompileError, match=r"missing\.bc") as raised:
+            ptxc.jax.compile(lower(jnp.sin, (32,)))
+    assert raised.value.kind == "missing-tool"
+    assert len(ptxc.jax.compile(lower(jnp.sin, (32,)))[1].kernels) == 1
+
+
+def test_a_compilation_that_takes_our_number_costs_only_a_second_try(monkeypatch):
+    others = [lower(jnp.cos, (32,), "90")]
+
+    def last_number(*arguments, original=ptxc.jax._last_module_number):
+        number = original(*arguments)
+        if others:
+            others.pop().compile()
+        return number
+
+    monkeypatch.setattr(ptxc.jax, "_last_module_number", last_number)
+    assert "tanh" in ptxc.jax.compile(lower(jnp.tanh, (32,)))[1].kernels[0].name
+
+
+def test_the_persistent_cache_brings_in_nothing_of_llvms(tmp_path):
+    settings = {
+        "jax_compilation_cache_dir": str(tmp_path),
+        "jax_persistent_cache_min_compile_time_secs": 0,
+    }
+    before = {name: getattr(jax.config, name) for name in settings}
+    try:
+        for name, value in settings.items():
+            jax.config.update(name, value)
+        compilation_cache.reset_cache()
+        lower(jnp.sinh, (32,)).compile()
+        for _ in range(2):
+            assert len(ptxc.jax.compile(lower(jnp.sinh, (32,)))[1].kernels) == 1
+    finally:
+        for name, value in before.items():
+            jax.config.update(name, value)
+        compilation_cache.reset_cache()
+
+
 def test_a_silent_fall_back_to_llvm_is_an_error(monkeypatch):
-    monkeypatch.setattr(ptxc.jax, "range", lambda *_: [9999], raising=False)
+    monkeypatch.setattr(ptxc.jax, "_last_module_number", lambda *_: 9_000_000)
     with pytest.raises(ptxc.CompileError, match="with LLVM"):
+        ptxc.jax.compile(lower(jnp.tanh, (32,)))
+
+
+def test_a_program_for_the_cpu_is_refused():
+    with pytest.raises(ptxc.CompileError, match="for a cpu"):
+        ptxc.jax.compile(jax.jit(jnp.tanh).lower(1.0))
+
+
+def test_an_unknown_version_is_refused(monkeypatch):
+    monkeypatch.setattr(jax, "__version__", "0.13.0")
+    with pytest.raises(RuntimeError, match=r"JAX 0\.10 to 0\.12, and this is 0\.13\.0"):
         ptxc.jax.compile(lower(jnp.tanh, (32,)))

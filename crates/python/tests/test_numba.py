@@ -23,9 +23,10 @@ def program_output(*arguments, **environment):
 
 
 def test_install_replaces_libnvvm_and_turns_lto_off(simulate):
-    check(simulate, program_output("install"))
+    ptx = program_output("install")
+    check(simulate, ptx)
+    assert ".version 8.8" in ptx, "the version of the tests' toolkit, CUDA 12.9"
 
 
-def test_unchanged_numba_takes_the_library_as_libnvvm(simulate, build, tmp_path):
-    (tmp_path / "libnvvm.so.4").symlink_to(build / "libnvvm.so")
-    check(simulate, program_output(LD_LIBRARY_PATH=str(tmp_path), LD_PRELOAD="libnvvm.so.4"))
+def test_unchanged_numba_takes_the_library_as_libnvvm(simulate, build):
+    check(simulate, program_output(LD_PRELOAD=str(build / "libnvvm.so")))

@@ -1,14 +1,16 @@
 """`ptxc.compile` and what it returns."""
 
+import functools
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, TypeAlias
 
-from . import _native
+from . import _native, _toolkit
 
 Module: TypeAlias = str | bytes | os.PathLike[str]
+ErrorKind: TypeAlias = Literal["invalid-input", "unsupported", "limit", "missing-tool"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,6 +19,7 @@ class Diagnostic:
 
     severity: Literal["note", "warning", "error"]
     message: str
+    kind: ErrorKind | None = None
     file: str | None = None
     line: int | None = None
     column: int | None = None
@@ -61,6 +64,11 @@ class CompileError(Exception):
         super().__init__(message)
         self.diagnostics = tuple(diagnostics)
 
+    @property
+    def kind(self) -> ErrorKind | None:
+        """Why ptxc refused the IR; None if the fault lies between ptxc and a frontend."""
+        return self.diagnostics[-1].kind if self.diagnostics else None
+
 
 def compile(
     modules: Module | Sequence[Module],
@@ -69,34 +77,45 @@ def compile(
     ptx_version: str | None = None,
     opt_level: int = 3,
     fp_contract: Literal["off", "on", "fast", "fast-honor-pragmas"] = "fast-honor-pragmas",
-    ftz: bool = False,
-    division: Literal["exact", "full", "approx"] = "exact",
+    ftz: bool | None = None,
+    division: Literal["exact", "exact-with-denormals", "full", "approx"] | None = None,
     sqrt: Literal["exact", "approx"] | None = None,
-    relaxed_atomics: bool = False,
+    relaxed_atomics: bool | Literal["plain"] = False,
+    reflect: Mapping[str, int] | None = None,
+    launch_bounds: str | Mapping[str, str] | None = None,
     libdevice: str | os.PathLike[str] | None = None,
     threads: int | None = None,
 ) -> Compiled:
     """Links modules of LLVM IR in order and compiles them for a target such as "sm_90".
 
-    A module is text, bitcode, or a `Path` to either. The options are those of the `ptxc` command.
+    A module is text, bitcode, or a `Path` to either. The options are those of the `ptxc` command,
+    and one that is None leaves the choice to the IR. `launch_bounds`, such as "reqntid=128", is for
+    the kernels that state none; as a mapping it overrides the bounds of the kernels that it names.
     Other threads run meanwhile. Raises `CompileError` for bad IR and `ValueError` for a bad option.
     """
     if isinstance(modules, str | bytes | os.PathLike):
         modules = [modules]
+    atomics = "relax-plain" if relaxed_atomics == "plain" else "relax-all"
+    settings: list[tuple[str, object]] = [
+        ("target", target),
+        ("ptx-version", ptx_version),
+        ("opt-level", opt_level),
+        ("fp-contract", fp_contract),
+        ("ftz", None if ftz is None else "true" if ftz else "false"),
+        ("division", division),
+        ("sqrt", sqrt),
+        ("atomics", atomics if relaxed_atomics else None),
+        ("threads", threads),
+        *(("reflect", f"{name}={answer}") for name, answer in (reflect or {}).items()),
+    ]
+    if isinstance(launch_bounds, Mapping):
+        settings += [("launch-bounds", f"{name}:{text}") for name, text in launch_bounds.items()]
+    else:
+        settings.append(("launch-bounds", launch_bounds))
     output, messages = _native.compile(
         [_named(module, number) for number, module in enumerate(modules, 1)],
-        {
-            "target": target,
-            "ptx_version": ptx_version,
-            "opt_level": opt_level,
-            "fp_contract": fp_contract,
-            "ftz": ftz,
-            "division": division,
-            "sqrt": sqrt,
-            "relaxed_atomics": relaxed_atomics,
-            "libdevice": libdevice or _libdevice_beside_us(),
-            "threads": threads,
-        },
+        _libdevice(Path(libdevice) if libdevice else _toolkit.libdevice()),
+        [(name, str(value)) for name, value in settings if value is not None],
     )
     diagnostics = tuple(_diagnostic(*message) for message in messages)
     if output is None:
@@ -116,23 +135,35 @@ def _named(module: Module, number: int) -> tuple[str, bytes]:
     return f"<module {number}>", module.encode() if isinstance(module, str) else module
 
 
-def _libdevice_beside_us() -> Path | None:
-    """NVIDIA's wheel in this environment, which need not be the active one."""
-    if "CUDA_HOME" in os.environ or "CUDA_PATH" in os.environ:
-        return None
-    wheels = Path(__file__).parent.parent / "nvidia"
-    return next(iter(sorted(wheels.glob("*/nvvm/libdevice/libdevice.10.bc"))), None)
+def _libdevice(path: Path | None) -> _native.Libdevice:
+    """A file is read once, for as long as it does not change."""
+    if path is None or not path.is_file():
+        return _native.Libdevice(path)
+    status = path.stat()
+    return _kept_libdevice(path, (status.st_ino, status.st_mtime_ns, status.st_size))
+
+
+@functools.lru_cache(maxsize=4)
+def _kept_libdevice(path: Path, _identity: object) -> _native.Libdevice:
+    return _native.Libdevice(path)
 
 
 def _diagnostic(
     severity: Literal["note", "warning", "error"],
+    kind: ErrorKind | None,
     message: str,
     text: str,
     place: tuple[str, int, int] | None,
 ) -> Diagnostic:
     file, line, column = place or (None, None, None)
     return Diagnostic(
-        severity=severity, message=message, file=file, line=line, column=column, _text=text
+        severity=severity,
+        kind=kind,
+        message=message,
+        file=file,
+        line=line,
+        column=column,
+        _text=text,
     )
 
 

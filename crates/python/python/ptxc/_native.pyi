@@ -1,7 +1,12 @@
+from pathlib import Path
 from typing import Literal, TypeAlias
 
 _Diagnostic: TypeAlias = tuple[
-    Literal["note", "warning", "error"], str, str, tuple[str, int, int] | None
+    Literal["note", "warning", "error"],
+    Literal["invalid-input", "unsupported", "limit", "missing-tool"] | None,
+    str,
+    str,
+    tuple[str, int, int] | None,
 ]
 _Kernel: TypeAlias = tuple[str, str, list[str], list[tuple[int, int]]]
 
@@ -9,8 +14,11 @@ VERSION: str
 NVVM_VERSION: list[int]
 NVVM_IR_VERSION: list[int]
 
+class Libdevice:
+    def __init__(self, path: Path | None, /) -> None: ...
+
 def compile(
-    modules: list[tuple[str, bytes]], arguments: dict[str, object]
+    modules: list[tuple[str, bytes]], libdevice: Libdevice, settings: list[tuple[str, str]]
 ) -> tuple[tuple[str, list[_Kernel], list[str]] | None, list[_Diagnostic]]: ...
 
 class NvvmProgram:

@@ -1,13 +1,14 @@
 """Makes Triton compile with ptxc."""
 
+import contextvars
 import functools
 import hashlib
-import threading
 from pathlib import Path
 from typing import Any
 
 from . import _native
 from ._compile import compile
+from ._versions import require_known
 
 __all__ = ["install", "uninstall"]
 
@@ -17,10 +18,17 @@ def install(*, skip_llvm_optimizer: bool = False) -> None:
 
     With `skip_llvm_optimizer`, Triton's own run of LLVM's -O3 is left out as well. Kernels are
     cached apart from those of LLVM, of the other setting, and of other builds of ptxc.
+    Raises `RuntimeError`, and changes nothing, for a version of Triton that ptxc does not know.
     """
+    import triton
+
+    require_known("Triton", triton.__version__, oldest=(3, 7), newest=(3, 9))
     from triton import knobs
+    from triton.backends.nvidia import compiler
 
     uninstall()
+    if skip_llvm_optimizer:
+        compiler.llvm = _SkippableOptimizer(compiler.llvm)
     knobs.runtime.add_stages_inspection_hook = _Hook(
         skip_llvm_optimizer, knobs.runtime.add_stages_inspection_hook
     )
@@ -30,8 +38,12 @@ def uninstall() -> None:
     """Gives code generation back to LLVM."""
     from triton import knobs
 
-    if isinstance(hook := knobs.runtime.add_stages_inspection_hook, _Hook):
+    if isinstance(hook := getattr(knobs.runtime, "add_stages_inspection_hook", None), _Hook):
         knobs.runtime.add_stages_inspection_hook = hook.previous
+    from triton.backends.nvidia import compiler
+
+    if isinstance(compiler.llvm, _SkippableOptimizer):
+        compiler.llvm = compiler.llvm.original
 
 
 class _Hook:
@@ -77,30 +89,27 @@ def _make_ptx(architecture: int, options: Any, ir: str, metadata: dict[str, Any]
     return compiled.ptx
 
 
-class _SkippableOptimizer(threading.local):
-    """Stands in for Triton's `llvm` module. Triton may compile on several threads."""
+# Triton may compile on several threads, and for other backends meanwhile.
+_SKIPPING = contextvars.ContextVar("skipping", default=False)
 
-    skipping = False
 
-    def __init__(self, llvm: Any) -> None:
-        self._llvm = llvm
+class _SkippableOptimizer:
+    """Stands in for Triton's `llvm` module."""
+
+    def __init__(self, original: Any) -> None:
+        self.original = original
 
     def __getattr__(self, name: str) -> Any:
-        return getattr(self._llvm, name)
+        return getattr(self.original, name)
 
-    def optimize_module(self, *arguments: Any) -> None:
-        if not self.skipping:
-            self._llvm.optimize_module(*arguments)
+    def optimize_module(self, *arguments: Any, **keywords: Any) -> None:
+        if not _SKIPPING.get():
+            self.original.optimize_module(*arguments, **keywords)
 
 
 def _without_optimizer(make_llir: Any, source: Any, metadata: dict[str, Any]) -> Any:
-    from triton.backends.nvidia import compiler
-
-    if not isinstance(compiler.llvm, _SkippableOptimizer):
-        compiler.llvm = _SkippableOptimizer(compiler.llvm)
-    llvm = compiler.llvm
-    llvm.skipping = True
+    token = _SKIPPING.set(True)
     try:
         return make_llir(source, metadata)
     finally:
-        llvm.skipping = False
+        _SKIPPING.reset(token)
