@@ -34,6 +34,7 @@
 
 mod assembly;
 mod body;
+mod coalesce;
 mod declaration;
 mod error;
 mod mnemonic;

@@ -50,7 +50,7 @@ impl Uses {
 }
 
 /// The elements of a vector; any other operand alone.
-fn elements<'a>(body: &'a Body, operand: &'a Operand) -> &'a [Operand] {
+pub(crate) fn elements<'a>(body: &'a Body, operand: &'a Operand) -> &'a [Operand] {
     match *operand {
         Operand::Vector(vector) => {
             let start = vector.start as usize;
@@ -61,7 +61,7 @@ fn elements<'a>(body: &'a Body, operand: &'a Operand) -> &'a [Operand] {
 }
 
 /// Whether an instruction does nothing but write its first operand.
-fn only_writes_result(mnemonic: &Mnemonic, operands: &[Operand]) -> bool {
+pub(crate) fn only_writes_result(mnemonic: &Mnemonic, operands: &[Operand]) -> bool {
     use Opcode::*;
     match mnemonic.opcode {
         AddCc | AddcCc | SubCc | SubcCc | St | Atom | Red | Fence | Membar | Alloca

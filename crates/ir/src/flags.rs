@@ -39,7 +39,12 @@ bitflags::bitflags! {
         /// A load of memory that the launch never writes: `!invariant.load`, or proved.
         const INVARIANT = 1 << 17;
 
-        /// Inline assembly marked `sideeffect`.
+        /// A load whose result is likely to have its sign extended. It is only advice.
+const READ_SIGNED = 1 << 18;
+/// A load that stands for part of a copy of the whole aligned 16 bytes around it.
+const IN_READABLE_CHUNK = 1 << 19;
+
+/// Inline assembly marked `sideeffect`.
         const SIDE_EFFECTS = 1 << 20;
         /// A `convergent` call or piece of inline assembly.
         const CONVERGENT = 1 << 21;

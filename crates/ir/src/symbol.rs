@@ -162,6 +162,8 @@ bitflags::bitflags! {
         const NULL_IS_VALID = 1 << 16;
         /// It may run `griddepcontrol.wait`, until which another grid may write any global memory.
         const WAITS_FOR_GRID = 1 << 17;
+/// A kernel in whose module no initialiser holds an address outside global memory.
+const FINDS_ONLY_GLOBAL_ADDRESSES = 1 << 18;
     }
 }
 

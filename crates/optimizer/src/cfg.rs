@@ -1,6 +1,6 @@
 //! Small edits of the control flow that keep phis in step.
 
-use ptxc_ir::{Block, Body, EntityRef, Op, Unroll, Value};
+use ptxc_ir::{Block, Body, Builder, EntityRef, Op, Type, Unroll, Value};
 use smallvec::SmallVec;
 
 /// Where the terminator goes if the value that it tests is the constant `tested`.
@@ -81,6 +81,39 @@ pub(crate) fn append_before_terminator(
     let instructions = body.instructions_mut(block);
     let terminator = instructions.pop();
     instructions.extend(values.into_iter().chain(terminator));
+}
+
+/// Lets `build` add instructions at the end of `block`, before its terminator.
+pub(crate) fn before_terminator<T>(
+    body: &mut Body,
+    block: Block,
+    build: impl FnOnce(&mut Builder) -> T,
+) -> T {
+    let location = body.location(body.terminator(block));
+    let terminator = body.instructions_mut(block).pop();
+    let result = build(&mut Builder { body, block, location });
+    body.instructions_mut(block).extend(terminator);
+    result
+}
+
+/// Lets `build` add phis, and then other instructions, after the phis of `block`.
+pub(crate) fn after_phis<T>(
+    body: &mut Body,
+    block: Block,
+    build: impl FnOnce(&mut Builder) -> T,
+) -> T {
+    let count = body.phis(block).len();
+    let others = body.instructions_mut(block).split_off(count);
+    let result = build(&mut Builder { location: body.location(others[0]), body, block });
+    body.instructions_mut(block).extend(others);
+    result
+}
+
+/// A new block that is never reached.
+pub(crate) fn dead_end(body: &mut Body) -> Block {
+    let block = body.add_block();
+    Builder::new(body, block).plain(Op::Unreachable, Type::VOID, &[]);
+    block
 }
 
 /// Sets what a branch asks of the loop that it closes.

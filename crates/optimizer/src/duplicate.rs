@@ -117,14 +117,17 @@ pub(crate) fn separate_scopes(body: &mut Body, blocks: impl Iterator<Item = Bloc
     if body.hints.domain_count() == 0 {
         return;
     }
+    let accesses: Vec<_> = blocks.flat_map(|block| body.instructions(block)).copied().collect();
+    separate_scopes_of(body, &accesses);
+}
+
+/// The same for some instructions.
+pub(crate) fn separate_scopes_of(body: &mut Body, instructions: &[Value]) {
     let mut fresh = FxHashMap::default();
-    for block in blocks {
-        for index in 0..body.instructions(block).len() {
-            let value = body.instructions(block)[index];
-            body.hints.rename_repeating(value, |hints, old| {
-                Some(*fresh.entry(old).or_insert_with(|| hints.add_domain(true)))
-            });
-        }
+    for &value in instructions {
+        body.hints.rename_repeating(value, |hints, old| {
+            Some(*fresh.entry(old).or_insert_with(|| hints.add_domain(true)))
+        });
     }
 }
 

@@ -1,14 +1,16 @@
 //! The passes, in the order that they run.
 
 use crate::gpu::{
-    addresses, align_variables, argument_spaces, division, pair_halves, space_tests, spaces,
-    stack_slots, vectorize,
+    addresses, align_variables, argument_spaces, division, fuse, pack_phis, pair_halves,
+    short_division, sink, space_tests, spaces, stack_slots, vectorize,
 };
-use crate::passes::loops::{hoist, promote, rotate, unroll};
+use crate::passes::loops::{
+    batch, counters, fast_forward, hoist, promote, rotate, streams, unroll,
+};
 use crate::passes::{
     constant_variables, dead_code, dead_symbols, flatten, hints, inherit_attributes, inline,
     pointer_merges, redundant_phis, reflect, remarks, share, signatures, simplify, split_objects,
-    sroa, stack_copies, thread_jumps, tidy_blocks, unreachable,
+    split_phis, sroa, stack_copies, thread_jumps, tidy_blocks, unreachable, variadics,
 };
 use crate::runner::{ModulePass, Outcome, Runner};
 use crate::unit::{FunctionPass, Size, Unit};
@@ -32,6 +34,15 @@ pub(crate) const FUNCTION_PASSES: &[&FunctionPass] = &[
     &unroll::PARTIAL_PASS,
     &hoist::PASS,
     &promote::PASS,
+    &fast_forward::PASS,
+    &counters::PASS,
+    &streams::PASS,
+    &batch::PASS,
+    &short_division::PASS,
+    &fuse::PASS,
+    &split_phis::PASS,
+    &pack_phis::PASS,
+    &sink::PASS,
     &flatten::PASS,
     &share::PASS,
     &remarks::PASS,
@@ -47,6 +58,7 @@ pub(crate) const MODULE_PASSES: &[&ModulePass] = &[
     &dead_symbols::PASS,
     &align_variables::PASS,
     &inherit_attributes::PASS,
+    &variadics::PASS,
     &constant_variables::PASS,
     &inline::PASS,
     &signatures::PASS,
@@ -60,10 +72,14 @@ const CLEANING_ROUNDS: usize = 8;
 /// Each round unrolls one level of a nest of loops.
 const UNROLLING_ROUNDS: usize = 6;
 
+/// Each round removes one level of a nest of loops that only count.
+const NESTING_ROUNDS: usize = 3;
+
 pub(crate) fn run(runner: &mut Runner) -> Outcome {
     runner.run(&dead_symbols::PASS)?;
     runner.run(&align_variables::PASS)?;
     runner.each_function(prepare)?;
+    runner.run(&variadics::PASS)?;
     runner.run(&inherit_attributes::PASS)?;
     for round in 0..INLINING_ROUNDS {
         runner.run(&dead_symbols::PASS)?;
@@ -117,6 +133,7 @@ fn clean(unit: &mut Unit) -> Outcome {
     unit.run(&tidy_blocks::PASS)?;
     unit.run(&sroa::PASS)?;
     for _ in 0..CLEANING_ROUNDS {
+        unit.run(&split_phis::PASS)?;
         let simplified = unit.run(&simplify::PASS)?;
         let size = unit.size();
         // One value that these uncover can decide a whole loop or call.
@@ -170,8 +187,15 @@ fn settle(unit: &mut Unit) -> Outcome {
     if changed {
         clean_since(unit, size)?;
     }
-    // Flattening turns a branch into the `min` that caps a loop over an array.
-    if changed && unit.has_stack_objects() && unit.run(&unroll::PASS)? {
+    for _ in 0..NESTING_ROUNDS {
+        if !unit.run(&fast_forward::PASS)? {
+            break;
+        }
+        clean(unit)?;
+        unit.run(&hoist::PASS)?;
+    }
+    // Flattening turns branches into the selects and `min`s through which a trip count is found.
+    if changed && unit.run(&unroll::PASS)? {
         clean(unit)?;
     }
     if unit.run(&unroll::PARTIAL_PASS)? {
@@ -189,10 +213,37 @@ fn finish(unit: &mut Unit) -> Outcome {
     settle(unit)?;
     unit.run(&remarks::PASS)?;
     unit.run(&spaces::PASS)?;
+    if unit.run(&fuse::PASS)? {
+        unit.run(&dead_code::PASS)?;
+    }
+    shape_loops(unit)?;
     unit.run(&division::PASS)?;
-    unit.run(&addresses::PASS)?;
+    if unit.run(&addresses::PASS)? {
+        unit.run(&share::PASS)?;
+    }
     unit.run(&vectorize::PASS)?;
+    unit.run(&pack_phis::PASS)?;
     unit.run(&pair_halves::PASS)?;
+    if unit.flow().has_cycles() {
+        unit.run(&dead_code::PASS)?;
+        unit.run(&sink::PASS)?;
+    }
+    unit.run(&short_division::PASS)?;
     unit.run(&stack_slots::PASS)?;
+    Ok(())
+}
+
+/// Shapes the loops that stay, once it is known which addresses have 64 bits.
+fn shape_loops(unit: &mut Unit) -> Outcome {
+    if unit.run(&streams::PASS)? | unit.run(&counters::PASS)? {
+        unit.run(&simplify::PASS)?;
+        unit.run(&dead_code::PASS)?;
+    }
+    if unit.run(&batch::PASS)? {
+        unit.run(&tidy_blocks::PASS)?;
+        unit.run(&simplify::PASS)?;
+        unit.run(&dead_code::PASS)?;
+        unit.run(&hoist::PASS)?;
+    }
     Ok(())
 }

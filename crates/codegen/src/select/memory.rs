@@ -15,7 +15,7 @@ use super::val::{Typed, Upper, Val, Vals};
 pub(super) struct Memory {
     pub pointer: Pointer,
     pub align: Align,
-    /// `VOLATILE` and `INVARIANT` count.
+    /// `VOLATILE`, `INVARIANT` and `READ_SIGNED` count.
     pub flags: Flags,
     /// The semantics and scope of an atomic access.
     pub ordering: Option<[Modifier; 2]>,
@@ -136,7 +136,12 @@ impl Selector<'_> {
             [_, _, _, _] => (self.out.vector(registers), Some(Modifier::V4)),
             _ => (self.out.vector(registers), Some(Modifier::V8)),
         };
-        let mnemonic = self.access(opcode, memory).maybe(length).with(memory_type(piece.size));
+        let ty = match piece.size {
+            1 if memory.flags.contains(Flags::READ_SIGNED) => Ptx::S8,
+            2 if memory.flags.contains(Flags::READ_SIGNED) => Ptx::S16,
+            size => memory_type(size),
+        };
+        let mnemonic = self.access(opcode, memory).maybe(length).with(ty);
         let address = memory.at(piece.offset).operand();
         self.out
             .push(mnemonic, if opcode == Opcode::Ld { [data, address] } else { [address, data] });
@@ -212,9 +217,14 @@ impl Selector<'_> {
         self.goes_by_lane(memory, ty).then(|| (0..ty.lanes()).map(lane).collect())
     }
 
-    pub fn load(&mut self, memory: Memory, ty: Type) -> Val {
+    pub fn load(&mut self, mut memory: Memory, ty: Type) -> Val {
         let bytes = self.types.store_size(ty);
-        if ty.is_scalar() && matches!(bytes, 1 | 2 | 4 | 8) && bytes <= memory.align.bytes() {
+        let is_whole =
+            ty.is_scalar() && matches!(bytes, 1 | 2 | 4 | 8) && bytes <= memory.align.bytes();
+        if !(is_whole && matches!(ty, Type::I8 | Type::I16)) {
+            memory.flags.remove(Flags::READ_SIGNED);
+        }
+        if is_whole {
             let class =
                 if matches!(ty, Type::F16 | Type::BF16) { B16 } else { register_class(bytes) };
             let register = self.out.register(class);
@@ -225,7 +235,9 @@ impl Selector<'_> {
                 &[register.into()],
             );
             let fills_bytes = u64::from(self.types.bits(ty)) == 8 * bytes;
-            return Val::Register(register, if fills_bytes { Upper::Zero } else { Upper::Unknown });
+            let upper =
+                if memory.flags.contains(Flags::READ_SIGNED) { Upper::Sign } else { Upper::Zero };
+            return Val::Register(register, if fills_bytes { upper } else { Upper::Unknown });
         }
         if bytes == 0 {
             return Val::Undefined;

@@ -130,6 +130,9 @@ pub(crate) fn function(
     };
     selector.run().map_err(refuse)?;
     selector.out.remove_unused();
+    if std::env::var("NOCO").is_err() {
+        selector.out.coalesce_moves();
+    }
     Ok(selector.needs)
 }
 

@@ -139,6 +139,17 @@ impl LoopForest {
         &self.order[data.start as usize..][..data.size as usize]
     }
 
+    /// The blocks of a loop that are in no loop inside it, in order.
+    pub fn own_blocks(&self, this: Loop) -> impl Iterator<Item = Block> {
+        let mut rest = self.blocks(this);
+        std::iter::from_fn(move || {
+            while let Some(inner) = self.innermost(*rest.first()?).filter(|&inner| inner != this) {
+                rest = &rest[self.loops[inner].size as usize..];
+            }
+            rest.split_off_first().copied()
+        })
+    }
+
     /// Whether `block` is in this loop or one inside it. A block newer than the forest is not.
     #[inline]
     pub fn contains(&self, this: Loop, block: Block) -> bool {

@@ -2,7 +2,7 @@
 
 use ptxc_intrinsics::SpecialRegister;
 use ptxc_ir::{
-    AddressSpace, Align, Block, Body, CastOp, Context, EntityRef, Flags, Function,
+    AddressSpace, Align, BinaryOp, Block, Body, CastOp, Context, EntityRef, Flags, Function,
     FunctionAttributes, Intrinsic, Linkage, NvvmId, Op, ParameterFlags, SymbolId, Type, Value,
     ValueRange,
 };
@@ -144,6 +144,15 @@ impl<'a> Facts<'a> {
                 Fact { umin, ..base.offset_bits(&operand(1)?, scale) }
             }
             Op::Alloca { align, .. } => self.pointer(node.ty, align, node.ty == Type::PTR),
+            Op::Intrinsic(Intrinsic::PtrMask) => {
+                operand(0)?
+                    .binary(
+                        BinaryOp::And,
+                        Flags::empty(),
+                        &operand(1).filter(|mask| mask.width == width)?,
+                    )
+                    .0
+            }
             Op::Intrinsic(Intrinsic::SCmp | Intrinsic::UCmp) => Fact::signed(-1, 1, width),
             Op::Intrinsic(intrinsic) if node.ty == body[*operands.first()?].ty => {
                 operand(0)?.intrinsic(intrinsic, &operand(1.min(operands.len() - 1))?)

@@ -2,8 +2,13 @@
 
 use ptxc_ir::{BinaryOp, Block, Body, Flags, Op, Value};
 
+use smallvec::{SmallVec, smallvec};
+
 use super::{Fact, Facts, low_bits};
 use crate::unit::Flow;
+
+/// How many blocks are asked what their branches say of a counter.
+const DOMINATORS: usize = 4;
 
 /// The fact of a phi of the form `phi(start, phi + step)` in `header`.
 pub(super) fn fact(
@@ -21,6 +26,8 @@ pub(super) fn fact(
         [true, false] => (b, first, a),
         _ => return None,
     };
+    // In a cycle with several entries, the way back need not have passed the header.
+    flow.dominators().dominates(header, latch).then_some(())?;
     let (start, next) = (facts.of(body, body.resolve(start))?, body.resolve(next));
     let &[left, right] = body.operands(next) else { return None };
     let (left, right, flags) = (body.resolve(left), body.resolve(right), body[next].flags);
@@ -52,16 +59,13 @@ pub(super) fn fact(
         _ => return None,
     };
 
-    let at_latch = |fact| on_edge(facts, body, (latch, header), next, fact);
-    let after_a_trip = |mut fact: Fact| {
-        if let Some(&inside) = body.successors(header).iter().find(|&&inside| {
-            flow.graph.predecessors(inside) == [header]
-                && flow.dominators().dominates(inside, latch)
-        }) {
-            fact = on_edge(facts, body, (header, inside), phi, fact);
-        }
-        let fact =
-            if latch == header { on_edge(facts, body, (latch, header), phi, fact) } else { fact };
+    let edges = edges_of_every_trip(flow, header, latch);
+    let on_the_way = |value, fact| {
+        edges.iter().fold(fact, |fact, &edge| on_edge(facts, body, edge, value, fact))
+    };
+    let at_latch = |fact| on_the_way(next, fact);
+    let after_a_trip = |fact: Fact| {
+        let fact = on_the_way(phi, fact);
         start.union(&at_latch(fact.binary(op, flags, &step).0))
     };
     // What holds whatever the last value was; then guesses that the counter moves one way only.
@@ -76,6 +80,30 @@ pub(super) fn fact(
         }
     }
     Some(guess)
+}
+
+/// Some of the edges that a trip must take to come back to the header: the last few, and the first.
+fn edges_of_every_trip(flow: &Flow, header: Block, latch: Block) -> SmallVec<[(Block, Block); 4]> {
+    let mut edges = smallvec![(latch, header)];
+    let dominators = std::iter::successors(Some(latch), |&block| flow.dominators().parent(block));
+    for block in dominators.take_while(|&block| block != header).take(DOMINATORS) {
+        if let &[from] = flow.graph.predecessors(block)
+            && from != header
+        {
+            edges.push((from, block));
+        }
+    }
+    let is_first = |&inside: &Block| {
+        flow.graph.predecessors(inside) == [header] && flow.dominators().dominates(inside, latch)
+    };
+    edges.extend(
+        flow.dominators()
+            .children(header)
+            .take(DOMINATORS)
+            .find(is_first)
+            .map(|inside| (header, inside)),
+    );
+    edges
 }
 
 /// `fact`, which `value` has, with what taking the edge says of it.

@@ -16,6 +16,8 @@ const VALUE_BYTES: u64 = 1024;
 pub(crate) enum Obstacle {
     TooLarge,
     VariableOffset,
+    /// Passed by value, which reads it where it is.
+    Copied,
     /// From here on, the object matters even if no load reads it.
     Volatile,
     Compared,
@@ -62,6 +64,7 @@ impl StackObject {
 
     pub fn obstruct(&mut self, obstacle: Obstacle, cause: Value) {
         self.is_captured |= obstacle > Obstacle::Lent;
+        self.is_read |= obstacle == Obstacle::Copied;
         if self.obstacle.is_none_or(|(worst, _)| worst < obstacle) {
             self.obstacle = Some((obstacle, cause));
         }
@@ -250,12 +253,16 @@ impl Survey {
             Op::Phi(_) | Op::Select => self.obstruct(operands, Obstacle::Merged, value),
             Op::Call(_) => {
                 for index in 0..operands.len() {
-                    let is_lent = index > 0 && is_only_lent(context, body, value, index - 1);
-                    self.obstruct(
-                        &operands[index..=index],
-                        if is_lent { Obstacle::Lent } else { Obstacle::Passed },
-                        value,
-                    );
+                    let obstacle = match index.checked_sub(1) {
+                        Some(argument) if is_passed_by_value(context, body, value, argument) => {
+                            Obstacle::Copied
+                        }
+                        Some(argument) if is_only_lent(context, body, value, argument) => {
+                            Obstacle::Lent
+                        }
+                        _ => Obstacle::Passed,
+                    };
+                    self.obstruct(&operands[index..=index], obstacle, value);
                 }
             }
             Op::Asm(_) | Op::Nvvm(..) => self.obstruct(operands, Obstacle::Passed, value),
@@ -313,12 +320,12 @@ impl Survey {
     }
 }
 
+fn is_passed_by_value(context: &Context, body: &Body, call: Value, index: usize) -> bool {
+    matches!(body[call].op, Op::Call(id) if context.signature(id).parameters[index].by_value.is_some())
+}
+
 /// Whether a call lets go of the pointer that is its argument `index` by the time it returns.
-pub(crate) fn is_only_lent(context: &Context, body: &Body, call: Value, index: usize) -> bool {
-    let Op::Call(signature) = body[call].op else { return false };
+fn is_only_lent(context: &Context, body: &Body, call: Value, index: usize) -> bool {
     let callee = body.direct_callee(call).and_then(|id| context.symbols[id].as_function());
-    context.signature(signature).parameters[index].by_value.is_some()
-        || callee.is_some_and(|callee| {
-            callee.parameter(index).flags.contains(ParameterFlags::NO_CAPTURE)
-        })
+    callee.is_some_and(|callee| callee.parameter(index).flags.contains(ParameterFlags::NO_CAPTURE))
 }

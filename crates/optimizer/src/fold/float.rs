@@ -84,10 +84,15 @@ pub(super) fn from_int(format: FloatType, number: Int, signed: bool) -> u128 {
 /// `None` if the integer does not fit `width` bits.
 pub(super) fn to_int(format: FloatType, bits: u128, width: u32, signed: bool) -> Option<u128> {
     let converted = with_format!(format, F => {
-        let (number, width) = (F::from_bits(bits), width as usize);
-        if signed { number.to_i128(width).map(|int| int as u128) } else { number.to_u128(width) }
-    });
-    (!converted.status.contains(Status::INVALID_OP)).then_some(converted.value)
+        let number = F::from_bits(bits);
+if signed { number.to_i128(128).map(|int| int as u128) } else { number.to_u128(128) } });
+    let (value, unused) = (converted.value, 128 - width);
+    let kept = if signed {
+        ((value << unused) as i128 >> unused) as u128
+    } else {
+        value << unused >> unused
+    };
+    (!converted.status.contains(Status::INVALID_OP) && kept == value).then_some(value)
 }
 
 /// The intrinsics whose result IEEE 754 fixes.

@@ -246,7 +246,14 @@ fn remainder(
         Shape::Opaque => return Some(value),
         Shape::Widened(operand, inner) => {
             let rest = remainder(rewriter, operand, inner, wide, depth - 1)?;
-            return Some(widen(rewriter, rest, inner, wide));
+            // What is left of an unsigned sum is no larger, so it too widens alike either way.
+            let is_small = node.flags.contains(Flags::NON_NEGATIVE);
+            return Some(widen(
+                rewriter,
+                rest,
+                if is_small { Widening::Signed } else { inner },
+                wide,
+            ));
         }
         Shape::Sum(left, right) => match (rest(left), rest(right)) {
             (Some(left), Some(right)) => (BinaryOp::Add, left, right),

@@ -10,6 +10,7 @@ use ptxc_ir::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::exposure;
 use super::origins::Origins;
 use crate::runner::{ModulePass, Outcome, Runner};
 
@@ -25,6 +26,7 @@ fn run(runner: &mut Runner) -> Outcome {
         return Ok(());
     }
     let module = &mut *runner.module;
+    exposure::mark_kernels(&mut module.context);
     let mut open = open_parameters(module);
     for _ in 0..MOST_ROUNDS {
         if open.is_empty() {

@@ -5,6 +5,7 @@ use ptxc_ir::{
     FunctionAttributes, Intrinsic, Op, ParameterFlags, SymbolKind, Type, Value,
 };
 
+use super::exposure;
 use crate::analysis::split_constant_offset;
 
 /// Real code settles in a round for each level of loop nesting. Past this, phis are given up on.
@@ -52,6 +53,8 @@ pub(super) struct Origins<'a> {
     origins: Vec<Option<Origin>>,
     /// The pointers that something may be written through.
     written: EntitySet<Value>,
+    /// The origin of a pointer that is loaded, or made from an integer.
+    stranger: Origin,
 }
 
 /// The operands that a pointer instruction takes its target from.
@@ -69,8 +72,31 @@ pub(super) fn sources(body: &Body, value: Value) -> &[Value] {
 impl<'a> Origins<'a> {
     /// `order` lists the reachable blocks, each after those that dominate it.
     pub fn new(context: &'a Context, function: &'a Function, body: &Body, order: &[Block]) -> Self {
+        if exposure::may_pay(function, body) {
+            let hopeful = Self::assuming(
+                context,
+                function,
+                body,
+                order,
+                Origin::writable(AddressSpace::GLOBAL),
+            );
+            if !exposure::exposes_other_spaces(context, body, &hopeful) {
+                return hopeful;
+            }
+        }
+        Self::assuming(context, function, body, order, Origin::UNKNOWN)
+    }
+
+    fn assuming(
+        context: &'a Context,
+        function: &'a Function,
+        body: &Body,
+        order: &[Block],
+        stranger: Origin,
+    ) -> Self {
         let written = if function.is_kernel() { written_pointers(body) } else { EntitySet::new() };
-        let mut this = Self { context, function, origins: vec![None; body.value_count()], written };
+        let mut this =
+            Self { context, function, origins: vec![None; body.value_count()], written, stranger };
         for parameter in body.parameters() {
             this.origins[parameter.index()] = Some(this.of_parameter(body, parameter));
         }
@@ -167,6 +193,7 @@ impl<'a> Origins<'a> {
         let origin = match (node.op, sources(body, value)) {
             (Op::Alloca { .. }, _) => Origin::writable(AddressSpace::LOCAL),
             (_, []) if self.comes_from_host(body, value) => Origin::writable(AddressSpace::GLOBAL),
+            (_, []) if exposure::is_stranger(body, value) => self.stranger,
             (_, []) => Origin::UNKNOWN,
             (_, sources) => {
                 sources.iter().filter_map(|&source| self.get(body, source)).reduce(Origin::meet)?

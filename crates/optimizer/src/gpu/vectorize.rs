@@ -26,7 +26,6 @@ struct Family {
     base: Value,
     is_store: bool,
     is_invariant: bool,
-    size: u64,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -37,7 +36,10 @@ struct Member {
     slot: usize,
     value: Value,
     ty: Type,
+    size: u64,
     align: Align,
+    /// See [`Flags::IN_READABLE_CHUNK`].
+    is_in_readable_chunk: bool,
 }
 
 struct Vectorizer<'a, 'b> {
@@ -80,6 +82,27 @@ fn run(unit: &mut Unit) -> bool {
     changed
 }
 
+/// The leading members that one access of `bytes` can stand for. A load may fetch some bytes in
+/// vain, if they are certain to be there.
+fn run_within(members: &[Member], bytes: u64) -> Option<&[Member]> {
+    let first = members[0];
+    let (mut count, mut end, mut covered) = (0, 0, 0);
+    for member in members {
+        let start = member.offset.wrapping_sub(first.offset) as u64;
+        if start < end
+            || start >= bytes
+            || start + member.size > bytes
+            || !start.is_multiple_of(member.size)
+        {
+            break;
+        }
+        (count, end, covered) = (count + 1, start + member.size, covered + member.size);
+    }
+    let is_readable = end == bytes || first.is_in_readable_chunk;
+    let is_dense = covered == bytes || !first.family.is_store && is_readable && 2 * covered > bytes;
+    (count > 1 && is_dense).then(|| &members[..count])
+}
+
 impl Vectorizer<'_, '_> {
     fn collect(&mut self, block: Block, members: &mut Vec<Member>) {
         let (context, body) = (self.unit.context, &*self.unit.body);
@@ -107,7 +130,6 @@ impl Vectorizer<'_, '_> {
                         base,
                         is_store,
                         is_invariant: node.flags.contains(Flags::INVARIANT),
-                        size,
                     };
                     members.push(Member {
                         family,
@@ -115,7 +137,9 @@ impl Vectorizer<'_, '_> {
                         slot: self.accesses.len(),
                         value,
                         ty,
+                        size,
                         align: access.align,
+                        is_in_readable_chunk: node.flags.contains(Flags::IN_READABLE_CHUNK),
                     });
                 }
             }
@@ -127,38 +151,31 @@ impl Vectorizer<'_, '_> {
 
     /// Takes the widest aligned run at each offset in turn.
     fn merge_family(&mut self, family: &[Member]) {
-        let size = family[0].family.size;
-        let follows = |pair: &[Member]| pair[1].offset.wrapping_sub(pair[0].offset) == size as i64;
         let mut known = None;
         let mut rest = family;
-        while !rest.is_empty() {
-            let longest = 1 + rest
-                .windows(2)
-                .take((WIDEST_BYTES / size) as usize - 1)
-                .take_while(|pair| follows(pair))
-                .count();
-            let mut count = 1 << longest.ilog2();
-            if count > 1 {
+        while let Some(first) = rest.first() {
+            let mut taken = 1;
+            for bytes in [16, 8, 4, 2] {
+                let Some(run) = run_within(rest, bytes) else { continue };
                 let (offset, align) = *known.get_or_insert_with(|| self.best_alignment(family));
                 let align =
-                    align.at_offset(rest[0].offset.wrapping_sub(offset) as u64).max(rest[0].align);
-                while count > 1
-                    && !(align.bytes() >= count as u64 * size && self.can_merge(&rest[..count]))
-                {
-                    count /= 2;
+                    align.at_offset(first.offset.wrapping_sub(offset) as u64).max(first.align);
+                if align.bytes() >= bytes && self.can_merge(run) {
+                    self.merge(run, bytes);
+                    taken = run.len();
+                    break;
                 }
             }
-            if count > 1 {
-                self.merge(&rest[..count]);
-            }
-            rest = &rest[count..];
+            rest = &rest[taken..];
         }
     }
 
     /// The offset from the family's base whose alignment is best known, and that alignment.
     fn best_alignment(&mut self, family: &[Member]) -> (i64, Align) {
-        let widest =
-            Align::of_offset(WIDEST_BYTES.min(family[0].family.size << family.len().ilog2()));
+        let widest = Align::of_offset(
+            WIDEST_BYTES
+                .min(family.iter().map(|member| member.size).sum::<u64>().next_power_of_two()),
+        );
         let stated = family
             .iter()
             .map(|member| (member.offset, member.align))
@@ -216,39 +233,50 @@ impl Vectorizer<'_, '_> {
         })
     }
 
-    fn merge(&mut self, run: &[Member]) {
+    fn merge(&mut self, run: &[Member], bytes: u64) {
         let (first, anchor) = (run[0], *Self::anchor(run));
-        let Family { base, is_store, is_invariant, size, .. } = first.family;
+        let Family { base, is_store, is_invariant, .. } = first.family;
         let is_uniform = first.ty.is_scalar() && run.iter().all(|member| member.ty == first.ty);
-        let lane_type = if is_uniform { first.ty } else { Type::int(8 * size as u32) };
-        let (ty, access) = (
-            Type::vector(lane_type, run.len() as u32),
-            Access::plain(Align::of_offset(size * run.len() as u64)),
-        );
-
+        // The whole as lanes of a member's size, and that member's lane.
+        let view = |member: &Member| {
+            let lane_type = if is_uniform { member.ty } else { Type::int(8 * member.size as u32) };
+            let lane = member.offset.wrapping_sub(first.offset) as u64 / member.size;
+            (Type::vector(lane_type, (bytes / member.size) as u32), lane as u32)
+        };
+        let is_mixed = run.iter().any(|member| member.size != first.size);
+        let ty = if is_mixed { Type::vector(Type::I32, bytes as u32 / 4) } else { view(&first).0 };
+        let access = Access::plain(Align::of_offset(bytes));
         let body = &mut *self.unit.body;
         let scratch = *self.scratch.get_or_insert_with(|| body.add_block());
         let mut builder =
             Builder { location: body.location(anchor.value), ..Builder::new(body, scratch) };
         let address = builder.offset(base, first.offset);
         let merged = if is_store {
-            let mut vector = builder.body.constant(Op::Poison, ty);
-            for (lane, member) in (0..).zip(run) {
+            // Poison in one lane would spread to its neighbours in a wider view.
+            let mut vector =
+                builder.body.constant(if is_mixed { Op::Zero } else { Op::Poison }, ty);
+            for member in run {
+                let (ty, lane) = view(member);
                 let cast =
                     if member.ty.has_ptr_lanes() { CastOp::PtrToInt } else { CastOp::Bitcast };
-                let stored = builder.cast(cast, builder.body.operands(member.value)[1], lane_type);
+                let stored =
+                    builder.cast(cast, builder.body.operands(member.value)[1], ty.element());
+                vector = builder.cast(CastOp::Bitcast, vector, ty);
                 vector = builder.insert_lane(vector, lane, stored);
             }
+            let vector = builder.cast(CastOp::Bitcast, vector, ty);
             let store = builder.plain(Op::Store(access), Type::VOID, &[address, vector]);
             run.iter().for_each(|member| builder.body.replace(member.value, store));
             store
         } else {
             let flags = if is_invariant { Flags::INVARIANT } else { Flags::empty() };
             let load = builder.append(Op::Load(access), ty, flags, &[address]);
-            for (lane, member) in (0..).zip(run) {
+            for member in run {
+                let (ty, lane) = view(member);
                 let cast =
                     if member.ty.has_ptr_lanes() { CastOp::IntToPtr } else { CastOp::Bitcast };
-                let lane = builder.extract_lane(load, lane);
+                let lanes = builder.cast(CastOp::Bitcast, load, ty);
+                let lane = builder.extract_lane(lanes, lane);
                 let loaded = builder.cast(cast, lane, member.ty);
                 builder.body.replace(member.value, loaded);
             }

@@ -38,13 +38,13 @@ fn run(unit: &mut Unit) -> bool {
 fn reason(unit: &Unit, (obstacle, cause): (Obstacle, Value)) -> String {
     let body = &*unit.body;
     let reason = match (obstacle, body.direct_callee(cause)) {
-        (Obstacle::Lent | Obstacle::Passed, Some(callee)) => {
+        (Obstacle::Copied | Obstacle::Lent | Obstacle::Passed, Some(callee)) => {
             format!(
                 "its address is passed to `@{}`, which is not inlined",
                 unit.context.symbols[callee].name.escape_debug()
             )
         }
-        (Obstacle::Lent | Obstacle::Passed, None) => {
+        (Obstacle::Copied | Obstacle::Lent | Obstacle::Passed, None) => {
             "its address is passed to an indirect call, an intrinsic or inline assembly".into()
         }
         (Obstacle::TooLarge, _) => {

@@ -96,9 +96,8 @@ fn source_of(
     parameters: &[StackObject],
 ) -> Option<(Value, i64)> {
     let body = &*unit.body;
-    let is_only_accessed = |object: &StackObject| {
-        object.obstacle.is_none_or(|(worst, _)| worst <= Obstacle::VariableOffset)
-    };
+    let is_only_accessed =
+        |object: &StackObject| object.obstacle.is_none_or(|(worst, _)| worst <= Obstacle::Copied);
     let copy = object.last_write.filter(|_| object.writes == 1 && is_only_accessed(object))?;
     let (Op::MemCopy { .. }, Op::Alloca { align, .. }, &[destination, source, length]) =
         (body[copy].op, body[object.address].op, body.operands(copy))

@@ -1,9 +1,16 @@
 //! The passes over loops, and the form that they need: one way in, and one way back.
 
+pub(crate) mod batch;
+mod countdown;
+pub(crate) mod counters;
+mod evolution;
+pub(crate) mod fast_forward;
 mod hazards;
 pub(crate) mod hoist;
 pub(crate) mod promote;
 pub(crate) mod rotate;
+pub(crate) mod streams;
+mod sum;
 mod trip_count;
 pub(crate) mod unroll;
 mod unroll_policy;
@@ -119,6 +126,15 @@ fn normalize(unit: &mut Unit) -> Option<Rc<Flow>> {
         unit.edges_changed();
     }
     Some(unit.flow())
+}
+
+/// The loops that have no cycle inside them.
+fn innermost_loops(body: &Body, flow: &Flow) -> Vec<Shape> {
+    let is_innermost = |&this: &Loop| {
+        !flow.loops().blocks(this)[1..].iter().any(|&block| flow.is_cycle_header(block))
+    };
+    let loops = flow.loops().loops().filter(is_innermost);
+    loops.filter_map(|this| Shape::of(body, flow, this)).collect()
 }
 
 /// Leads the edges from `sources` to `target` through a new block, and returns that.

@@ -3,9 +3,7 @@
 //!
 //! One run takes the innermost loops that qualify. Simplifying the copies may qualify others.
 
-use ptxc_ir::{
-    Block, Body, Builder, EntityRef, Flags, IntPredicate, Op, SecondaryMap, Type, Unroll, Value,
-};
+use ptxc_ir::{Block, Body, EntityRef, Flags, IntPredicate, Op, SecondaryMap, Type, Unroll, Value};
 
 use super::trip_count::{self, CountedExit};
 use super::unroll_policy::{Estimate, Estimator, TRIPS};
@@ -83,6 +81,13 @@ fn plan(unit: &Unit, flow: &Flow, in_part: bool) -> Vec<Plan> {
                 _ => !in_part || matches!(request, Unroll::Count(_)),
             };
             if !is_wanted {
+                return None;
+            }
+            // A loop with one counted exit does better without a test in each copy.
+            if in_part
+                && super::batch::is_candidate(unit, flow, &homes, &shape)
+                && request != Unroll::Default
+            {
                 return None;
             }
             let estimate = estimator.estimate(&shape, request, heights[this.index()] > 0)?;
@@ -172,7 +177,7 @@ impl Unroller<'_> {
 
         let stays_if =
             plan.exit.is_some_and(|exit| loops.contains(this, self.body.successors(exit)[0]));
-        let end = if plan.is_full { self.dead_end() } else { header };
+        let end = if plan.is_full { cfg::dead_end(self.body) } else { header };
         for (index, &(own_header, exit, own_latch)) in trips.iter().enumerate() {
             let next = trips.get(index + 1).map(|trip| trip.0);
             cfg::retarget(self.body, own_latch, own_header, next.unwrap_or(end));
@@ -258,11 +263,5 @@ impl Unroller<'_> {
                 }
             }
         }
-    }
-
-    fn dead_end(&mut self) -> Block {
-        let block = self.body.add_block();
-        Builder::new(self.body, block).plain(Op::Unreachable, Type::VOID, &[]);
-        block
     }
 }

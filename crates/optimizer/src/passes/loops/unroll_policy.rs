@@ -21,6 +21,8 @@ const COST_ON_REQUEST: u32 = 20_000;
 const INSTRUCTIONS: usize = 20_000;
 /// What the copies of a loop may cost together when it is unrolled in part.
 const PARTIAL_COST: u32 = 72;
+/// What a batch of trips may cost for those left over to be straight code.
+const STRAIGHT_REST_COST: u32 = 160;
 pub(super) const TRIPS: u32 = 4096;
 
 /// What one trip of a loop comes to.
@@ -170,6 +172,68 @@ impl<'a> Estimator<'a> {
                     && body.as_bits(body.operands(next)[1]).is_some()
             })
     }
+}
+
+/// How a loop is unrolled whose trip count is known only at run time.
+#[derive(Clone, Copy)]
+pub(super) struct Batching {
+    pub copies: u32,
+    pub is_requested: bool,
+    /// Whether the trips that are left over stay a loop.
+    pub has_rolled_rest: bool,
+    /// How many instructions that adds.
+    pub growth: u32,
+}
+
+/// The cost of one trip; `None` if the loop holds another, has an early exit, or is huge.
+fn cost_of_simple_loop(body: &Body, flow: &Flow, shape: &Shape) -> Option<u32> {
+    let (mut total, mut instructions) = (0, 0);
+    for &block in flow.loops().blocks(shape.this) {
+        instructions += body.instructions(block).len();
+        let is_simple = (block == shape.header || !flow.is_cycle_header(block))
+            && shape.exits_at(body, flow, block) == (block == shape.latch);
+        (is_simple && instructions < INSTRUCTIONS).then_some(())?;
+        let each = |&value: &Value| cost(body, value) * words(body, value);
+        total += body.instructions(block).iter().map(each).sum::<u32>();
+    }
+    Some(total.max(instructions as u32 / 4).max(1))
+}
+
+/// Whether ptxas is likely to unroll the loop, given a counted exit.
+pub(super) fn is_short(unit: &Unit, flow: &Flow, shape: &Shape) -> bool {
+    unit.body[unit.body.terminator(shape.latch)].op.unroll() != Unroll::Disable
+        && cost_of_simple_loop(unit.body, flow, shape).is_some_and(|cost| cost <= knob("SHORT", 64))
+}
+
+pub(crate) fn knob(name: &str, default: u32) -> u32 {
+    std::env::var(name).map_or(default, |v| v.parse().unwrap())
+}
+
+/// `None` if the loop is better left as it is.
+pub(super) fn batching(unit: &Unit, flow: &Flow, shape: &Shape) -> Option<Batching> {
+    let (context, body) = (unit.context, &*unit.body);
+    let trip = cost_of_simple_loop(body, flow, shape)?;
+    let all = || {
+        flow.loops().blocks(shape.this).iter().flat_map(|&block| body.instructions(block)).copied()
+    };
+    let request = body[body.terminator(shape.latch)].op.unroll();
+    let is_free = unit.options.level == Level::O3
+        && !unit.function.attributes.contains(FunctionAttributes::OPT_SIZE)
+        && !all().any(|value| matches!(body[value].op, Op::Call(_) | Op::Asm(_)));
+    let copies = match request {
+        Unroll::Count(count) => u32::from(count).min(COST_ON_REQUEST / trip),
+        Unroll::Disable => return None,
+        _ if is_free => 1 << (knob("BATCH", 128) / trip).clamp(1, knob("COPIES", 4)).ilog2(),
+        _ => return None,
+    };
+    // Threads with different counts would reach a barrier in different copies.
+    let may_copy = all().all(|value| duplicate::may_copy_to_other_path(context, body, value));
+    (copies > 1 && may_copy && !shape.exits_to_wide_phis(body, flow)).then(|| Batching {
+        copies,
+        is_requested: matches!(request, Unroll::Count(_)),
+        has_rolled_rest: copies * trip > STRAIGHT_REST_COST,
+        growth: 2 * copies * all().count() as u32,
+    })
 }
 
 /// How many 32-bit operations an operation on integers stands for.

@@ -74,8 +74,14 @@ impl Simplifier<'_, '_> {
             // (x + c) + d = x + (c + d)
             let (x, inner, inner_flags) = self.split_sum(a);
             if x != a {
-                let flags = flags & inner_flags & flags_of_constants(Add, inner, outer, width);
-                return Some(self.binary_constant(Add, flags, x, inner.wrapping_add(outer)));
+                let both = flags & inner_flags & flags_of_constants(Add, inner, outer, width);
+                // An index that is known to be next to `a` lets their addresses share a base.
+                let is_neighbour = width == 32
+                    && flags.contains(NSW)
+                    && !inner_flags.contains(NSW)
+                    && !self.body[x].op.is_phi();
+                return (!is_neighbour)
+                    .then(|| self.binary_constant(Add, both, x, inner.wrapping_add(outer)));
             }
             // (c - x) + d = (c + d) - x
             let (minuend, x) = self.operands_of(a, Sub)?;

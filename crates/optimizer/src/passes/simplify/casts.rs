@@ -38,6 +38,9 @@ impl Simplifier<'_, '_> {
             }
             _ => {}
         }
+        if matches!((op, node.op), (SExt | SiToFp, Op::Load(_))) {
+            self.body[value].flags |= Flags::READ_SIGNED;
+        }
         match op {
             Trunc => self.truncation(flags, value, ty),
             SExt if self.fact(value)?.is_non_negative() => {

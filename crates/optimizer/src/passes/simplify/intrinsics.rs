@@ -2,7 +2,7 @@
 
 use ptxc_ir::IntPredicate::{Sge, Sle, Uge, Ule};
 use ptxc_ir::Intrinsic::{self, *};
-use ptxc_ir::{BinaryOp, Flags, Op, Value};
+use ptxc_ir::{BinaryOp, Flags, Op, Type, Value};
 
 use super::Simplifier;
 
@@ -19,6 +19,14 @@ impl Simplifier<'_, '_> {
             Assume => (self.body.as_bits(a) == Some(1)).then(|| self.nothing()),
             IsConstant => self.body.as_bits(a).map(|_| self.truth(true)),
             SMin | SMax | UMin | UMax => self.extreme(intrinsic, a, b),
+            PtrMask => {
+                // Clearing bits that are all known is a step back.
+                let (fact, cleared) = (self.fact(a)?, !self.body.as_signed(b)? as u64);
+                (cleared & !(fact.zeros | fact.ones) == 0).then(|| {
+                    let back = self.body.bits(Type::I64, (cleared & fact.ones).wrapping_neg());
+                    self.emit(Op::PtrAdd { scale: 1 }, self.body[a].ty, Flags::empty(), &[a, back])
+                })
+            }
             Abs => self.fact(a)?.is_non_negative().then_some(a),
             FunnelLeft | FunnelRight => {
                 let amount = self.body.as_bits(c)? % u64::from(self.narrow_width(c)?);

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use ptxc_ir::{
-    Align, BinaryOp, Block, Builder, CastOp, EntityRef, Intrinsic, Op, Type, Types, Value,
+    Align, BinaryOp, Block, Builder, CastOp, EntityRef, Flags, Intrinsic, Op, Type, Types, Value,
 };
 use smallvec::SmallVec;
 
@@ -191,6 +191,9 @@ impl Renamer<'_> {
                 address,
                 align.at_offset(distance.into()),
             );
+            if align.bytes() >= 16 && u64::from(distance | 15) < length {
+                self.builder.body[loaded].flags |= Flags::IN_READABLE_CHUNK;
+            }
             self.set(slot, Piece::whole(loaded));
         }
     }

@@ -1,0 +1,146 @@
+//! Gives the two registers of a `mov` one name, wherever they never hold different values at once.
+//!
+//! ptxas does not remove every such move itself: it keeps some in loops, counts them when it decides
+//! what to unroll, and serialises a `wgmma` pipeline whose accumulator is moved.
+
+mod flow;
+mod liveness;
+
+use std::cmp::Reverse;
+
+use self::flow::Flow;
+use self::liveness::Segment;
+use crate::body::Statement;
+use crate::{Body, Opcode, Operand, Register};
+
+/// How many segments are made or compared in all, for each statement.
+const WORK_PER_STATEMENT: usize = 256;
+
+/// The registers that are moved to or from, numbered densely.
+struct Candidates {
+    /// For each class and register, one more than its number here; 0 if it has none.
+    numbers: [Vec<u32>; 5],
+    registers: Vec<Register>,
+}
+
+impl Candidates {
+    #[inline]
+    fn find(&self, register: Register) -> Option<usize> {
+        let number = self.numbers[register.class as usize].get(register.number as usize)?;
+        (*number as usize).checked_sub(1)
+    }
+
+    /// `None` for a register of another body.
+    fn add(&mut self, register: Register) -> Option<usize> {
+        let number = self.numbers[register.class as usize].get_mut(register.number as usize)?;
+        if *number == 0 {
+            self.registers.push(register);
+            *number = self.registers.len() as u32;
+        }
+        Some(*number as usize - 1)
+    }
+}
+
+/// The destination and source of an unguarded `mov` to one register.
+#[inline]
+fn as_move(body: &Body, statement: &Statement) -> Option<(Register, Operand)> {
+    let Statement::Instruction { guard: None, mnemonic, operands } = statement else { return None };
+    match body.operands[operands.range()] {
+        [Operand::Register(to), from] if mnemonic.opcode == Opcode::Mov => Some((to, from)),
+        _ => None,
+    }
+}
+
+impl Body {
+    /// Removes moves between registers by renaming them, those in inner loops first. Assembly text
+    /// must not branch to this body's labels.
+    pub fn coalesce_moves(&mut self) {
+        let moves: Vec<_> = (self.statements.iter().enumerate())
+            .filter_map(|(index, statement)| match as_move(self, statement)? {
+                (to, Operand::Register(from)) if to.class == from.class => {
+                    Some((index, [to, from]))
+                }
+                _ => None,
+            })
+            .collect();
+        if moves.is_empty() {
+            return;
+        }
+        let numbers = self.register_counts.map(|count| vec![0; count as usize + 1]);
+        let mut candidates = Candidates { numbers, registers: Vec::new() };
+        let number =
+            |(index, [to, from]): (usize, [Register; 2])| Some((index, [candidates.add(to)?, candidates.add(from)?]));
+        let mut moves: Vec<_> = moves.into_iter().filter_map(number).collect();
+        let flow = Flow::new(self);
+        let mut budget = WORK_PER_STATEMENT * self.statements.len();
+        let mut ranges = liveness::ranges(self, &flow, &candidates, &mut budget);
+        moves.sort_by_cached_key(|&(index, _)| Reverse(flow.depth_at(index)));
+
+        let mut leaders: Vec<usize> = (0..ranges.len()).collect();
+        for &(_, pair) in &moves {
+            let [a, b] = pair.map(|number| leader(&mut leaders, number));
+            let (kept, renamed) = (a.min(b), a.max(b));
+            if kept != renamed
+                && let (Some(ours), Some(theirs)) = (&ranges[kept], &ranges[renamed])
+                && let Some(left) = budget.checked_sub(ours.len() + theirs.len())
+            {
+                budget = left;
+                if let Some(both) = union(ours, theirs) {
+                    (ranges[kept], ranges[renamed], leaders[renamed]) = (Some(both), None, kept);
+                }
+            }
+        }
+        self.rename(|register| match candidates.find(register) {
+            Some(number) => candidates.registers[leader(&mut leaders, number)],
+            None => register,
+        });
+        for (index, [to, from]) in moves {
+            if leader(&mut leaders, to) == leader(&mut leaders, from) {
+                self.statements[index] = Statement::Removed;
+            }
+        }
+    }
+
+    fn rename(&mut self, mut renamed: impl FnMut(Register) -> Register) {
+        for operand in &mut self.operands {
+            if let Operand::Register(register) | Operand::Indirect(register, _) = operand {
+                *register = renamed(*register);
+            }
+        }
+        for statement in &mut self.statements {
+            match statement {
+                Statement::Instruction { guard: Some(guard), .. } => {
+                    guard.predicate = renamed(guard.predicate)
+                }
+                Statement::Call { callee: Operand::Register(register), .. } => {
+                    *register = renamed(*register)
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+fn leader(leaders: &mut [usize], mut member: usize) -> usize {
+    while leaders[member] != member {
+        leaders[member] = leaders[leaders[member]];
+        member = leaders[member];
+    }
+    member
+}
+
+/// Both ranges as one; `None` if they hold different values somewhere.
+fn union(ours: &[Segment], theirs: &[Segment]) -> Option<Vec<Segment>> {
+    let mut all = [ours, theirs].concat();
+    all.sort_by_key(|segment| segment.start);
+    let mut conflicts = false;
+    all.dedup_by(|later, earlier| {
+        let overlaps = later.start < earlier.end;
+        if overlaps {
+            conflicts |= later.contents != earlier.contents;
+            earlier.end = earlier.end.max(later.end);
+        }
+        overlaps
+    });
+    (!conflicts).then_some(all)
+}

@@ -1,0 +1,107 @@
+//! Keeps a loop's integer counters few and narrow.
+//!
+//! Of those that move in step, one serves for all. One of 64 bits whose values fit in 32 is counted
+//! in 32, which takes half the instructions and lets ptxas unroll the loop.
+
+use ptxc_ir::{BinaryOp, Body, CastOp, Flags, Op, Type, Value};
+
+use super::{Shape, normalize};
+use crate::analysis::Facts;
+use crate::cfg;
+use crate::unit::{FunctionPass, Unit};
+
+pub(crate) const PASS: FunctionPass = FunctionPass { name: "counters", run };
+
+/// The most counters of one loop that are looked at.
+const COUNTERS: usize = 16;
+
+/// `phi(first, next)`, where `next` is `phi + step`.
+#[derive(Clone, Copy)]
+struct Counter {
+    phi: Value,
+    first: Value,
+    next: Value,
+    step: i64,
+}
+
+fn run(unit: &mut Unit) -> bool {
+    let Some(flow) = normalize(unit) else { return false };
+    let shapes = flow.loops().loops().filter_map(|this| Shape::of(unit.body, &flow, this));
+    let loops: Vec<_> = shapes.map(|shape| (shape, counters(unit.body, &shape))).collect();
+    let is_wide = |counter: &Counter| unit.body[counter.phi].ty == Type::I64;
+    let has_wide = loops.iter().flat_map(|entry| &entry.1).any(is_wide);
+    let facts = has_wide.then(|| Facts::compute(unit));
+    let body = &mut *unit.body;
+    let mut replacements = Vec::new();
+    for (shape, counters) in loops {
+        let mut kept: Vec<Counter> = Vec::new();
+        for counter in counters {
+            let fits = |value| {
+                facts
+                    .as_ref()
+                    .and_then(|facts| facts.of(body, value))
+                    .is_some_and(|fact| fact.fits_signed(32))
+            };
+            let is_twin =
+                |other: &&Counter| (other.step, other.first) == (counter.step, counter.first);
+            if let Some(twin) = kept.iter().find(is_twin) {
+                let flags = body[counter.next].flags;
+                body[twin.next].flags &= flags;
+                replacements.push((counter.phi, twin.phi));
+            } else if body[counter.phi].ty == Type::I64
+                && fits(counter.phi)
+                && fits(counter.next)
+                && i32::try_from(counter.step).is_ok()
+            {
+                narrow(body, &shape, counter, &mut replacements);
+            } else {
+                kept.push(counter);
+            }
+        }
+    }
+    replacements.iter().for_each(|&(old, new)| body.replace(old, new));
+    body.resolve_aliases();
+    !replacements.is_empty()
+}
+
+fn counters(body: &Body, shape: &Shape) -> Vec<Counter> {
+    let counter = |&phi: &Value| {
+        let next = cfg::incoming_value(body, phi, shape.latch)?;
+        let (Op::Binary(BinaryOp::Add), &[left, step]) = (body[next].op, body.operands(next))
+        else {
+            return None;
+        };
+        let first = cfg::incoming_value(body, phi, shape.preheader)?;
+        (left == phi && !body[first].op.is_undefined()).then_some(Counter {
+            phi,
+            first,
+            next,
+            step: body.as_signed(step)?,
+        })
+    };
+    body.phis(shape.header).iter().filter_map(counter).take(COUNTERS).collect()
+}
+
+fn narrow(
+    body: &mut Body,
+    shape: &Shape,
+    counter: Counter,
+    replacements: &mut Vec<(Value, Value)>,
+) {
+    let first = cfg::before_terminator(body, shape.preheader, |builder| {
+        builder.cast(CastOp::Trunc, counter.first, Type::I32)
+    });
+    let made = cfg::after_phis(body, shape.header, |builder| {
+        let phi = builder.phi(Type::I32, &[shape.preheader], &[first]);
+        let step = builder.constant(Type::I32, counter.step as u64);
+        let next = builder.append(
+            Op::Binary(BinaryOp::Add),
+            Type::I32,
+            Flags::NO_SIGNED_WRAP,
+            &[phi, step],
+        );
+        cfg::add_incoming(builder.body, phi, [(shape.latch, next)]);
+        [phi, next].map(|narrow| builder.cast(CastOp::SExt, narrow, Type::I64))
+    });
+    replacements.extend([counter.phi, counter.next].into_iter().zip(made));
+}
