@@ -70,7 +70,7 @@ impl Selector<'_> {
     }
 
     /// Puts a value into a register that assembly updates in place.
-    pub fn accumulate(&mut self, register: Register, value: Typed) -> Val {
+    fn load_tied_input(&mut self, register: Register, value: Typed) {
         let class = register.class();
         let source = match value.val {
             Val::Constant(_) if value.ty.is_scalar() && matches!(class, B32 | B64) => {
@@ -78,10 +78,7 @@ impl Selector<'_> {
             }
             _ => self.pack(value, class).into(),
         };
-        if source != register.into() {
-            self.out.push(Opcode::Mov.with(class.ty()), [register.into(), source]);
-        }
-        self.unpack(register, value.ty)
+        self.out.push(Opcode::Mov.with(class.ty()), [register.into(), source]);
     }
 
     fn append_assembly(&mut self, template: &str, operands: &[Operand]) {
@@ -106,12 +103,7 @@ impl Selector<'_> {
         {
             let operand = match constraint.strip_prefix('=') {
                 Some(letter) => constraint_class(letter.trim_start_matches('&')).map(|class| {
-                    let shared = self
-                        .layout
-                        .accumulators
-                        .output(call, outputs.len())
-                        .filter(|_| class == B32);
-                    outputs.push(shared.unwrap_or_else(|| self.out.register(class)));
+                    outputs.push(self.out.register(class));
                     outputs[outputs.len() - 1].into()
                 }),
                 None => inputs.next().and_then(|&input| {
@@ -144,9 +136,9 @@ impl Selector<'_> {
                 .refuse("the inline assembly's constraints do not match its operands and results");
         }
         for (output, input) in tied {
-            let input = self.typed_in_place(input);
+            let input = self.typed(input);
             if input.val != Val::Undefined {
-                self.accumulate(output, input);
+                self.load_tied_input(output, input);
             }
         }
         self.append_assembly(&asm.template, &operands);

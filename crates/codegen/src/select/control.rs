@@ -6,12 +6,10 @@ use std::ops::Range;
 
 use ptxc_emitter::{self as ptx, Guard, Label, Modifier, Opcode};
 use ptxc_ir::analysis::{DominatorTree, FlowGraph, LoopForest};
-use ptxc_ir::{
-    Block, Body, Context, EntityRef, EntitySet, Intrinsic, Location, Op, Type, Unroll, Value,
-};
+use ptxc_ir::{Block, Body, EntityRef, EntitySet, Intrinsic, Location, Op, Unroll, Value};
 
 use super::Selector;
-use super::accumulators::Accumulators;
+
 use super::phi::EdgeCopies;
 use super::val::Val;
 
@@ -28,21 +26,21 @@ pub(super) struct Layout {
     /// The headers of loops that must not be unrolled.
     rolled: EntitySet<Block>,
     pub edge_copies: EdgeCopies,
-    pub accumulators: Accumulators,
+
     pub has_stack_objects: bool,
     pub has_dynamic_stack: bool,
     pub has_arithmetic_fence: bool,
 }
 
 impl Layout {
-    pub fn new(context: &Context, body: &Body, out: &mut ptx::Body) -> Self {
+    pub fn new(body: &Body, out: &mut ptx::Body) -> Self {
         let order = block_order(body);
         let mut ranks = vec![u32::MAX; body.block_count()];
         (0..).zip(&order).for_each(|(rank, block)| ranks[block.index()] = rank);
 
         let (mut repeating, mut rolled) = (Range { start: u32::MAX, end: 0 }, EntitySet::new());
         let (mut reentered, mut has_arithmetic_fence) = (EntitySet::new(), false);
-        let (mut freezes, mut allocas, mut has_wgmma) = (Vec::new(), Vec::new(), false);
+        let (mut freezes, mut allocas) = (Vec::new(), Vec::new());
         for (rank, &block) in (0..).zip(&order) {
             for &header in
                 body.successors(block).iter().filter(|target| ranks[target.index()] <= rank)
@@ -57,9 +55,6 @@ impl Layout {
             }
             for &value in body.instructions(block) {
                 match body[value].op {
-                    Op::Asm(id) if !has_wgmma && body[value].ty != Type::VOID => {
-                        has_wgmma = context.asm(id).template.contains("wgmma");
-                    }
                     Op::Intrinsic(Intrinsic::ArithmeticFence) => has_arithmetic_fence = true,
                     Op::Freeze => freezes.push(value),
                     Op::Alloca { .. } => allocas.push((rank, value)),
@@ -74,11 +69,7 @@ impl Layout {
         Self {
             labels: order.iter().map(|_| out.label()).collect(),
             edge_copies: EdgeCopies::new(body, &order, freezes),
-            accumulators: if has_wgmma {
-                Accumulators::new(context, body, &order, out)
-            } else {
-                Accumulators::default()
-            },
+
             has_stack_objects: !allocas.is_empty(),
             has_dynamic_stack: allocas.iter().any(is_dynamic),
             has_arithmetic_fence,

@@ -314,11 +314,7 @@ impl Selector<'_> {
         match node.op {
             Op::Bits(number) => Narrow::constant(number),
             Op::Cast(op @ (CastOp::ZExt | CastOp::SExt)) => {
-                let source = self.body.operands(value)[0];
-                if self.layout.accumulators.register(self.body, source).is_some() {
-                    return None;
-                }
-                let source = self.typed(source);
+                let source = self.typed(self.body.operands(value)[0]);
                 let bits = source.ty.int_bits().filter(|&bits| bits <= 32)?;
                 let signed = op == CastOp::SExt || node.flags.contains(Flags::NON_NEGATIVE);
                 Some(Narrow { val: source.val, bits, signed, unsigned: op == CastOp::ZExt })

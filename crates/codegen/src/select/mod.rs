@@ -4,7 +4,6 @@
 //! a lane, a constant offset or a cast to a generic pointer is only written down, and converted where
 //! a use needs a register. Conversions that turn out unneeded are dropped at the end.
 
-mod accumulators;
 mod assembly;
 mod atomic;
 mod bits;
@@ -105,7 +104,7 @@ pub(crate) fn function(
     scratch.parts.clear();
     scratch.vals.clear();
     scratch.vals.resize(body.value_count(), Val::Undefined);
-    let layout = Layout::new(context, body, &mut scratch.out);
+    let layout = Layout::new(body, &mut scratch.out);
     let mut selector = Selector {
         context,
         types: &context.types,
@@ -130,9 +129,7 @@ pub(crate) fn function(
     };
     selector.run().map_err(refuse)?;
     selector.out.remove_unused();
-    if std::env::var("NOCO").is_err() {
-        selector.out.coalesce_moves();
-    }
+    selector.out.coalesce_moves();
     Ok(selector.needs)
 }
 
@@ -147,11 +144,7 @@ impl Selector<'_> {
             for &value in &body.instructions(block)[body.phis(block).len()..] {
                 let location = body.location(value);
                 self.mark_line(location);
-                let val = self.instruction(block, value);
-                self.vals[value.index()] = match self.layout.accumulators.register(body, value) {
-                    Some(register) => self.accumulate(register, Typed { val, ty: body[value].ty }),
-                    None => val,
-                };
+                self.vals[value.index()] = self.instruction(block, value);
                 if let Some(problem) = self.refusal.take() {
                     return Err((location.position, problem));
                 }

@@ -65,11 +65,7 @@ impl Selector<'_> {
     pub fn allocate_phis(&mut self) {
         for &block in &self.layout.order {
             for &phi in self.body.phis(block) {
-                let ty = self.body[phi].ty;
-                let registers = match self.layout.accumulators.register(self.body, phi) {
-                    Some(register) => self.unpack(register, ty),
-                    None => self.allocate(ty),
-                };
+                let registers = self.allocate(self.body[phi].ty);
                 self.phi_inputs.insert(phi, registers);
             }
         }
@@ -79,9 +75,7 @@ impl Selector<'_> {
         for &phi in self.body.phis(block) {
             let input = Typed { val: self.phi_inputs[&phi], ty: self.body[phi].ty };
             self.vals[phi.index()] = input.val;
-            if self.layout.reentered.contains(block)
-                && self.layout.accumulators.register(self.body, phi).is_none()
-            {
+            if self.layout.reentered.contains(block) {
                 self.vals[phi.index()] = self.allocate(input.ty);
                 self.assign(self.vals[phi.index()], input);
             }
@@ -119,7 +113,7 @@ impl Selector<'_> {
         let edges = &self.layout.edge_copies;
         let mut copies = Copies::new();
         for entry in edges.leaving(block) {
-            let mut incoming = self.typed_in_place(entry.incoming);
+            let mut incoming = self.typed(entry.incoming);
             if edges.frozen.contains(entry.phi) {
                 incoming.val = self.freeze(incoming.val);
             }

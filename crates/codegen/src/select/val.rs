@@ -121,22 +121,11 @@ impl Selector<'_> {
     /// What `value` has become.
     #[inline]
     pub fn val(&mut self, value: Value) -> Val {
-        let Some(shared) = self.layout.accumulators.register(self.body, value) else {
-            return self.typed_in_place(value).val;
-        };
-        let copy = self.emit(Opcode::Mov.with(Ptx::B32), shared.class(), &[shared.into()]);
-        self.unpack(copy, self.body[value].ty)
-    }
-
-    /// A value for use at once: if it is an accumulator, its register is going to change.
-    #[inline]
-    pub fn typed_in_place(&mut self, value: Value) -> Typed {
-        let val = match self.body[value].op {
+        match self.body[value].op {
             Op::Bits(bits) => Val::Constant(bits),
             op if op.is_constant() => self.composite_constant(value),
             _ => self.vals[value.index()],
-        };
-        Typed { val, ty: self.body[value].ty }
+        }
     }
 
     #[inline]

@@ -68,8 +68,9 @@ impl Body {
         }
         let numbers = self.register_counts.map(|count| vec![0; count as usize + 1]);
         let mut candidates = Candidates { numbers, registers: Vec::new() };
-        let number =
-            |(index, [to, from]): (usize, [Register; 2])| Some((index, [candidates.add(to)?, candidates.add(from)?]));
+        let number = |(index, [to, from]): (usize, [Register; 2])| {
+            Some((index, [candidates.add(to)?, candidates.add(from)?]))
+        };
         let mut moves: Vec<_> = moves.into_iter().filter_map(number).collect();
         let flow = Flow::new(self);
         let mut budget = WORK_PER_STATEMENT * self.statements.len();
