@@ -1,16 +1,16 @@
 //! The passes, in the order that they run.
 
 use crate::gpu::{
-    addresses, align_variables, argument_spaces, division, fuse, pack_phis, pair_halves,
-    short_division, sink, space_tests, spaces, stack_slots, vectorize,
+    addresses, align_variables, argument_spaces, constant_masks, division, fuse, pack_phis,
+    pair_halves, short_division, sink, space_tests, spaces, stack_slots, vectorize,
 };
 use crate::passes::loops::{
-    batch, counters, fast_forward, hoist, promote, rotate, streams, unroll,
+    batch, counters, fast_forward, hoist, peel, promote, rotate, streams, unroll,
 };
 use crate::passes::{
     constant_variables, dead_code, dead_symbols, flatten, hints, inherit_attributes, inline,
     pointer_merges, redundant_phis, reflect, remarks, share, signatures, simplify, split_objects,
-    split_phis, sroa, stack_copies, thread_jumps, tidy_blocks, unreachable, variadics,
+    split_phis, sroa, stack_copies, tail_calls, thread_jumps, tidy_blocks, unreachable, variadics,
 };
 use crate::runner::{ModulePass, Outcome, Runner};
 use crate::unit::{FunctionPass, Size, Unit};
@@ -30,6 +30,9 @@ pub(crate) const FUNCTION_PASSES: &[&FunctionPass] = &[
     &unroll::PASS,
     &hints::PASS,
     &space_tests::PASS,
+    &tail_calls::PASS,
+    &constant_masks::PASS,
+    &peel::PASS,
     &rotate::PASS,
     &unroll::PARTIAL_PASS,
     &hoist::PASS,
@@ -119,6 +122,9 @@ fn optimize(unit: &mut Unit) -> Outcome {
         return Ok(());
     }
     clean(unit)?;
+    if unit.run(&tail_calls::PASS)? {
+        clean(unit)?;
+    }
     for _ in 0..UNROLLING_ROUNDS {
         if !unit.run(&unroll::PASS)? {
             break;
@@ -169,7 +175,7 @@ fn clean_since(unit: &mut Unit, size: Size) -> Outcome {
 
 /// What would hide something from the passes above, and so waits until inlining is over.
 fn settle(unit: &mut Unit) -> Outcome {
-    if unit.run(&space_tests::PASS)? {
+    if unit.run(&space_tests::PASS)? | unit.run(&constant_masks::PASS)? | unit.run(&peel::PASS)? {
         clean(unit)?;
     }
     let size = unit.size();

@@ -32,7 +32,7 @@ use ptxc_kernel_metadata::Features;
 use rustc_hash::FxHashMap;
 
 use self::control::Layout;
-use self::val::{Typed, Upper, Val};
+use self::val::{Upper, Val};
 use crate::Options;
 use crate::declare::Declarations;
 use crate::needs::Needs;

@@ -19,6 +19,7 @@ pub(crate) mod split_objects;
 pub(crate) mod split_phis;
 pub(crate) mod sroa;
 pub(crate) mod stack_copies;
+pub(crate) mod tail_calls;
 pub(crate) mod thread_jumps;
 pub(crate) mod tidy_blocks;
 pub(crate) mod unreachable;

@@ -33,9 +33,7 @@ enum Role {
 
 fn run(unit: &mut Unit) -> bool {
     let flow = unit.flow();
-    if std::env::var("NOTJ").is_ok() {
-        return false;
-    }
+
     let mut roles = vec![Role::None; unit.body.block_count()];
     let mut threads = Vec::new();
     for &join in flow.graph.order() {

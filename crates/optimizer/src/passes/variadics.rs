@@ -95,7 +95,7 @@ fn lower(builder: &mut Builder, types: &Types, value: Value, further: Value) {
     let (node, list_align) = (builder.body[value], types.align(Type::PTR));
     match (node.op, builder.body.operands(value)) {
         (Op::Intrinsic(Intrinsic::VaStart), &[list]) => {
-            drop(builder.store(list, further, list_align))
+            _ = builder.store(list, further, list_align)
         }
         (Op::Intrinsic(Intrinsic::VaCopy), &[to, from]) => {
             let next = builder.load(Type::PTR, from, list_align);

@@ -12,6 +12,9 @@ pub(crate) struct Node {
     pub calls: Vec<(SymbolId, Value)>,
     /// Whether it is on a cycle of mentions.
     pub is_recursive: bool,
+    /// Whether it is mentioned by itself or by a function before it in the order. Every cycle has
+    /// such a function, and the cycle's other members can go into it.
+    pub closes_cycle: bool,
 }
 
 pub(crate) struct CallGraph {
@@ -74,11 +77,15 @@ impl CallGraph {
         // For a function on `open`, one more than the lowest index there that it reaches.
         let mut lowest = vec![0; self.nodes.len()];
         let (mut open, mut path) = (Vec::new(), Vec::new());
-        for (root, _) in module.definitions() {
+        let mut is_on_path = vec![false; self.nodes.len()];
+        // Starting from outside makes the function through which a cycle is entered close it.
+        let all = || module.definitions().map(|(id, _)| id);
+        for root in all().filter(|&id| module.is_root(id)).chain(all()) {
             let mut next = Some(root);
             loop {
                 if let Some(id) = next.take().filter(|id| lowest[id.index()] == 0) {
                     open.push(id);
+                    is_on_path[id.index()] = true;
                     lowest[id.index()] = open.len();
                     path.push((id, open.len(), 0));
                 }
@@ -88,15 +95,16 @@ impl CallGraph {
                     Some(&other) => {
                         self.nodes[id.index()].is_recursive |= lowest[other.index()] != DONE;
                         lowest[id.index()] = lowest[id.index()].min(lowest[other.index()]);
+                        self.nodes[other.index()].closes_cycle |= is_on_path[other.index()];
                         *seen += 1;
                     }
                     None => {
                         if lowest[id.index()] == *place {
-                            open[*place - 1..]
-                                .iter()
+                            open.drain(*place - 1..)
                                 .for_each(|member| lowest[member.index()] = DONE);
-                            self.order.extend(open.drain(*place - 1..));
                         }
+                        is_on_path[id.index()] = false;
+                        self.order.push(*id);
                         path.pop();
                     }
                 }

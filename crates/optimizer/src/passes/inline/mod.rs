@@ -66,8 +66,7 @@ pub(crate) fn bottom_up(
                 let checked =
                     after_pass(options, PASS.name, || verify_body(context, id, unit.body));
                 let outcome = checked.and_then(|()| then(&mut unit, inlined));
-                summary = (!graph[id].calls.is_empty())
-                    .then(|| Summary::of(&mut unit, graph[id].is_recursive));
+                summary = (!graph[id].calls.is_empty()).then(|| Summary::of(&mut unit, &graph[id]));
                 (outcome, unit.diagnostics)
             });
             (id, summary, body, report)
@@ -105,7 +104,7 @@ fn waves(runner: &Runner, graph: &CallGraph, states: &mut [Callee]) -> Vec<Vec<S
         let wave =
             graph[id].mentions.iter().map(|other| ready_in[other.index()]).max().unwrap_or(0);
         let is_absorbed = match graph[id].calls[..] {
-            [(caller, call)] if graph.is_only_called(module, id) && !graph[id].is_recursive => {
+            [(caller, call)] if graph.is_only_called(module, id) && !graph[id].closes_cycle => {
                 let permission =
                     |body| policy::permission(&module.context, runner.options, caller, body, call);
                 module.body(caller).is_some_and(|body| permission(body) != Permission::Never)

@@ -5,6 +5,7 @@ use ptxc_ir::{
     ParameterFlags,
 };
 
+use super::call_graph::Node;
 use super::{Callee, policy};
 use crate::analysis::survey::Survey;
 use crate::unit::Unit;
@@ -19,8 +20,8 @@ pub(super) struct Summary {
 }
 
 impl Summary {
-    pub fn of(unit: &mut Unit, is_recursive: bool) -> Self {
-        let size = policy::size(unit.body).filter(|_| !is_recursive);
+    pub fn of(unit: &mut Unit, node: &Node) -> Self {
+        let size = policy::size(unit.body).filter(|_| !node.closes_cycle);
         let mut summary = Self { size, ..Self::default() };
         let linkage = unit.context.symbols[unit.id].linkage;
         if unit.may_optimize() && !linkage.is_interposable() {
@@ -28,7 +29,7 @@ impl Summary {
         }
         // Another copy of an ODR function may still do what this one has optimised away.
         if unit.may_optimize() && matches!(linkage, Linkage::Internal | Linkage::External) {
-            summary.find_effects(unit, is_recursive);
+            summary.find_effects(unit, node.is_recursive);
             summary.find_unused_parameters(unit);
         }
         summary

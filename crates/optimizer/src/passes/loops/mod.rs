@@ -7,11 +7,13 @@ mod evolution;
 pub(crate) mod fast_forward;
 mod hazards;
 pub(crate) mod hoist;
+pub(crate) mod peel;
 pub(crate) mod promote;
 pub(crate) mod rotate;
 pub(crate) mod streams;
 mod sum;
 mod trip_count;
+mod trips;
 pub(crate) mod unroll;
 mod unroll_policy;
 

@@ -3,15 +3,16 @@
 //!
 //! One run takes the innermost loops that qualify. Simplifying the copies may qualify others.
 
-use ptxc_ir::{Block, Body, EntityRef, Flags, IntPredicate, Op, SecondaryMap, Type, Unroll, Value};
+use ptxc_ir::{Block, Body, EntityRef, Flags, IntPredicate, Op, Type, Unroll};
 
 use super::trip_count::{self, CountedExit};
+use super::trips::TripCopier;
 use super::unroll_policy::{Estimate, Estimator, TRIPS};
 use super::{Homes, Shape, normalize};
-use crate::duplicate::{self, Copies};
+
 use crate::passes::sroa;
 use crate::unit::{Flow, FunctionPass, Unit};
-use crate::{Level, cfg};
+use crate::{Level, cfg, duplicate};
 
 pub(crate) const PASS: FunctionPass = FunctionPass { name: "unroll", run: |unit| run(unit, false) };
 
@@ -37,13 +38,6 @@ struct Plan {
     last_count: Option<u64>,
 }
 
-/// A phi after the loop.
-struct Output {
-    phi: Value,
-    from_loop: Vec<(Block, Value)>,
-    from_copies: Vec<(Block, Value)>,
-}
-
 fn run(unit: &mut Unit, in_part: bool) -> bool {
     let Some(flow) = normalize(unit) else { return false };
     let plans = plan(unit, &flow, in_part);
@@ -51,12 +45,7 @@ fn run(unit: &mut Unit, in_part: bool) -> bool {
         return false;
     }
     duplicate::detach(unit, plans.iter().map(|plan| flow.loops().blocks(plan.shape.this)));
-    let mut unroller = Unroller {
-        body: unit.body,
-        flow: &flow,
-        values: Copies::default(),
-        blocks: SecondaryMap::new(),
-    };
+    let mut unroller = Unroller { body: unit.body, flow: &flow, copier: TripCopier::new(&flow) };
     plans.iter().for_each(|plan| unroller.unroll(plan));
     unit.edges_changed();
     sroa::run(unit);
@@ -145,35 +134,25 @@ fn partly(
 struct Unroller<'a> {
     body: &'a mut Body,
     flow: &'a Flow,
-    values: Copies,
-    /// The latest copy of each block.
-    blocks: SecondaryMap<Block, Option<Block>>,
+    copier: TripCopier<'a>,
 }
 
 impl Unroller<'_> {
     /// The loop's own blocks stay as the first trip.
     fn unroll(&mut self, plan: &Plan) {
         let (Shape { this, header, latch, .. }, loops) = (plan.shape, self.flow.loops());
-        self.values.clear();
+        self.copier.start(self.body, &plan.shape);
         let request = self.body[self.body.terminator(latch)].op.unroll();
         cfg::set_unroll(self.body, self.body.terminator(latch), Unroll::Default);
-        let mut outputs = self.outputs(&plan.shape);
-        duplicate::separate_scopes(self.body, loops.blocks(this).iter().copied());
+
         // The header, counted exit and latch of each trip.
         let mut trips = vec![(header, plan.exit, latch)];
         for _ in 1..plan.copies {
-            self.copy_trip(&plan.shape);
-            let copy = |block: Block| self.blocks[block].unwrap_or(block);
+            self.copier.copy(self.body, &plan.shape, latch);
+            let copy = |block: Block| self.copier.block(block);
             trips.push((copy(header), plan.exit.map(copy), copy(latch)));
-            for Output { from_loop, from_copies, .. } in &mut outputs {
-                from_copies.extend(
-                    from_loop.iter().map(|&(from, value)| (copy(from), self.values.of(value))),
-                );
-            }
         }
-        outputs
-            .into_iter()
-            .for_each(|output| cfg::add_incoming(self.body, output.phi, output.from_copies));
+        self.copier.finish(self.body);
 
         let stays_if =
             plan.exit.is_some_and(|exit| loops.contains(this, self.body.successors(exit)[0]));
@@ -201,7 +180,7 @@ impl Unroller<'_> {
             cfg::add_incoming(
                 self.body,
                 phi,
-                carried.map(|value| (trips[trips.len() - 1].2, self.values.of(value))),
+                carried.map(|value| (trips[trips.len() - 1].2, self.copier.values.of(value))),
             );
         }
     }
@@ -219,49 +198,6 @@ impl Unroller<'_> {
         self.body.operands_mut(branch)[0] = test;
         if stays_if {
             self.body.blocks_of_mut(branch).reverse();
-        }
-    }
-
-    fn outputs(&self, shape: &Shape) -> Vec<Output> {
-        let (body, loops) = (&*self.body, self.flow.loops());
-        let is_inside = |block| loops.contains(shape.this, block);
-        let targets = loops.blocks(shape.this).iter().flat_map(|&block| body.successors(block));
-        let mut exits: Vec<Block> = targets.copied().filter(|&target| !is_inside(target)).collect();
-        exits.sort_unstable();
-        exits.dedup();
-        let output = |&phi: &Value| {
-            let from_loop = body.incoming(phi).filter(|entry| is_inside(entry.0)).collect();
-            Output { phi, from_loop, from_copies: Vec::new() }
-        };
-        exits.iter().flat_map(|&exit| body.phis(exit)).map(output).collect()
-    }
-
-    /// Copies the loop's blocks once. The copy takes its phis from the latest one, and loops to itself.
-    fn copy_trip(&mut self, shape: &Shape) {
-        let (body, loops) = (&mut *self.body, self.flow.loops());
-        self.values.enter(body, shape.latch, shape.header);
-        let first_copy = body.block_count();
-        for &block in loops.blocks(shape.this) {
-            let copy = body.add_block();
-            self.blocks[block] = Some(copy);
-            let skipped = if block == shape.header { body.phis(block).len() } else { 0 };
-            for index in skipped..body.instructions(block).len() {
-                self.values.append_verbatim(body, copy, body.instructions(block)[index]);
-            }
-        }
-        duplicate::separate_scopes(body, (first_copy..body.block_count()).map(Block::new));
-        for copy in (first_copy..body.block_count()).map(Block::new) {
-            for index in 0..body.instructions(copy).len() {
-                let value = body.instructions(copy)[index];
-                self.values.rename_operands(body, value);
-                for block in body
-                    .blocks_of_mut(value)
-                    .iter_mut()
-                    .filter(|block| loops.contains(shape.this, **block))
-                {
-                    *block = self.blocks[*block].unwrap_or(*block);
-                }
-            }
         }
     }
 }

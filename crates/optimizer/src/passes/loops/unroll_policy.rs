@@ -21,6 +21,11 @@ const COST_ON_REQUEST: u32 = 20_000;
 const INSTRUCTIONS: usize = 20_000;
 /// What the copies of a loop may cost together when it is unrolled in part.
 const PARTIAL_COST: u32 = 72;
+/// The cost up to which ptxas tends to unroll a counted loop by itself.
+const SHORT_COST: u32 = 64;
+/// The most that a batch of trips may cost, and the most trips in it.
+const BATCH_COST: u32 = 128;
+const BATCH_TRIPS: u32 = 4;
 /// What a batch of trips may cost for those left over to be straight code.
 const STRAIGHT_REST_COST: u32 = 160;
 pub(super) const TRIPS: u32 = 4096;
@@ -202,11 +207,7 @@ fn cost_of_simple_loop(body: &Body, flow: &Flow, shape: &Shape) -> Option<u32> {
 /// Whether ptxas is likely to unroll the loop, given a counted exit.
 pub(super) fn is_short(unit: &Unit, flow: &Flow, shape: &Shape) -> bool {
     unit.body[unit.body.terminator(shape.latch)].op.unroll() != Unroll::Disable
-        && cost_of_simple_loop(unit.body, flow, shape).is_some_and(|cost| cost <= knob("SHORT", 64))
-}
-
-pub(crate) fn knob(name: &str, default: u32) -> u32 {
-    std::env::var(name).map_or(default, |v| v.parse().unwrap())
+        && cost_of_simple_loop(unit.body, flow, shape).is_some_and(|cost| cost <= SHORT_COST)
 }
 
 /// `None` if the loop is better left as it is.
@@ -223,7 +224,7 @@ pub(super) fn batching(unit: &Unit, flow: &Flow, shape: &Shape) -> Option<Batchi
     let copies = match request {
         Unroll::Count(count) => u32::from(count).min(COST_ON_REQUEST / trip),
         Unroll::Disable => return None,
-        _ if is_free => 1 << (knob("BATCH", 128) / trip).clamp(1, knob("COPIES", 4)).ilog2(),
+        _ if is_free => 1 << (BATCH_COST / trip).clamp(1, BATCH_TRIPS).ilog2(),
         _ => return None,
     };
     // Threads with different counts would reach a barrier in different copies.

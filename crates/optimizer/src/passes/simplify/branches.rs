@@ -89,6 +89,18 @@ impl Simplifier<'_, '_> {
         Exits::Only(target)
     }
 
+    #[inline]
+    pub(super) fn is_false_assumption(&self, value: Value) -> bool {
+        let assumed = self.operand_of(value, Op::Intrinsic(ptxc_ir::Intrinsic::Assume));
+        assumed.is_some_and(|assumed| self.body.as_bits(assumed) == Some(0))
+    }
+
+    pub(super) fn dead_end(&mut self, terminator: Value) -> Exits {
+        self.body[terminator].op = Op::Unreachable;
+        self.body.set_operands(terminator, &[]);
+        Exits::Nowhere
+    }
+
     /// Deletes dead blocks and the phi entries of dead back edges, and says whether any edge died.
     pub(super) fn drop_dead_edges(&mut self) -> bool {
         let (order, exits) = (self.flow.graph.order(), &self.exits);

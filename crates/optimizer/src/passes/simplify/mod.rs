@@ -43,6 +43,8 @@ const DEPTH: u32 = 8;
 enum Exits {
     /// The block is dead, or has not been reached yet.
     None,
+    /// The block ends in an assumption that is false.
+    Nowhere,
     Only(Block),
     All,
 }
@@ -111,6 +113,7 @@ impl Simplifier<'_, '_> {
         self.enter_history();
         // The old list stays in place, since looking ahead through a loop reads it.
         let count = self.body.instructions(block).len();
+        let mut is_impossible = false;
         for index in 0..count - 1 {
             let value = self.body.instructions(block)[index];
             self.location = self.body.location(value);
@@ -118,7 +121,12 @@ impl Simplifier<'_, '_> {
                 self.phi(value)
             } else {
                 self.prepare_operands(value);
-                self.instruction(value)
+                is_impossible |= self.is_false_assumption(value);
+                if is_impossible {
+                    self.body.constant(Op::Poison, self.body[value].ty)
+                } else {
+                    self.instruction(value)
+                }
             };
             if result != value {
                 self.body.replace(value, result);
@@ -128,7 +136,8 @@ impl Simplifier<'_, '_> {
         let terminator = self.body.terminator(block);
         self.location = self.body.location(terminator);
         self.prepare_operands(terminator);
-        self.exits[block.index()] = self.terminator(terminator);
+        self.exits[block.index()] =
+            if is_impossible { self.dead_end(terminator) } else { self.terminator(terminator) };
         self.kept.push(terminator);
         self.history.leave(block);
         if std::mem::take(&mut self.has_dead_stores) {
