@@ -5,7 +5,7 @@ use crate::gpu::{
     pair_halves, short_division, sink, space_tests, spaces, stack_slots, vectorize,
 };
 use crate::passes::loops::{
-    batch, counters, fast_forward, hoist, peel, promote, rotate, streams, unroll,
+    batch, counters, fast_forward, hoist, peel, promote, rotate, streams, unroll, untangle,
 };
 use crate::passes::{
     constant_variables, dead_code, dead_symbols, flatten, hints, inherit_attributes, inline,
@@ -33,6 +33,7 @@ pub(crate) const FUNCTION_PASSES: &[&FunctionPass] = &[
     &tail_calls::PASS,
     &constant_masks::PASS,
     &peel::PASS,
+    &untangle::PASS,
     &rotate::PASS,
     &unroll::PARTIAL_PASS,
     &hoist::PASS,
@@ -175,7 +176,11 @@ fn clean_since(unit: &mut Unit, size: Size) -> Outcome {
 
 /// What would hide something from the passes above, and so waits until inlining is over.
 fn settle(unit: &mut Unit) -> Outcome {
-    if unit.run(&space_tests::PASS)? | unit.run(&constant_masks::PASS)? | unit.run(&peel::PASS)? {
+    let mut changed = false;
+    for pass in [&space_tests::PASS, &constant_masks::PASS, &untangle::PASS, &peel::PASS] {
+        changed |= unit.run(pass)?;
+    }
+    if changed {
         clean(unit)?;
     }
     let size = unit.size();

@@ -143,11 +143,15 @@ impl Flow {
 
     /// Whether some cycle has several entries.
     pub fn is_irreducible(&self) -> bool {
-        self.graph.order().iter().any(|&block| {
-            self.graph.predecessors(block).iter().any(|&from| {
-                self.is_back_edge(from, block) && !self.dominators().dominates(block, from)
-            })
-        })
+        self.graph.order().iter().any(|&block| self.is_tangled(block))
+    }
+
+    /// Whether `block` starts a cycle that has other entries too.
+    pub fn is_tangled(&self, block: Block) -> bool {
+        let is_stray = |&from: &Block| {
+            self.is_back_edge(from, block) && !self.dominators().dominates(block, from)
+        };
+        self.graph.predecessors(block).iter().any(is_stray)
     }
 
     pub fn dominators(&self) -> &DominatorTree {

@@ -7,6 +7,7 @@ mod induction;
 mod pointer;
 pub(crate) mod survey;
 mod transfer;
+pub(crate) mod uniformity;
 
 pub(crate) use fact::{Fact, low_bits, sign_extend};
 pub(crate) use facts::{Facts, Saved};

@@ -9,6 +9,7 @@ pub(crate) mod inherit_attributes;
 pub(crate) mod inline;
 pub(crate) mod loops;
 pub(crate) mod pointer_merges;
+mod reconvergence;
 pub(crate) mod redundant_phis;
 pub(crate) mod reflect;
 pub(crate) mod remarks;

@@ -4,8 +4,9 @@ use ptxc_ir::{Block, Body, Context, EntityRef, Op, Type, Value};
 use smallvec::SmallVec;
 
 use crate::analysis::cost;
+use crate::analysis::uniformity::Uniformity;
 use crate::duplicate::{self, Copies};
-use crate::passes::{flatten, sroa, unreachable};
+use crate::passes::{flatten, reconvergence, sroa, unreachable};
 use crate::unit::{Flow, FunctionPass, Unit};
 use crate::{cfg, fold};
 
@@ -35,26 +36,31 @@ fn run(unit: &mut Unit) -> bool {
     let flow = unit.flow();
 
     let mut roles = vec![Role::None; unit.body.block_count()];
-    let mut threads = Vec::new();
+    let (mut threads, mut uniformity) = (Vec::new(), None);
     for &join in flow.graph.order() {
         let predecessors = flow.graph.predecessors(join);
         if !(2..=PREDECESSORS).contains(&predecessors.len()) {
             continue;
         }
         let Some(path) = path_to_branch(unit.context, unit.body, &flow, join) else { continue };
-        if flatten::is_cheap_triangle(unit.context, unit.body, &flow, join)
-            && predecessors
-                .iter()
-                .any(|&from| decided_target(unit.context, unit.body, &flow, from, &path).is_none())
+        let decide = |&from: &Block| decided_target(unit.context, unit.body, &flow, from, &path);
+        let targets: SmallVec<[_; 8]> = predecessors.iter().map(decide).collect();
+        // Threading half of `a && b` would keep the pair from becoming one condition.
+        if targets.iter().all(Option::is_none)
+            || targets.contains(&None)
+                && flatten::is_cheap_triangle(unit.context, unit.body, &flow, join)
+            || reconvergence::is_lost(unit.body, &flow, path[path.len() - 1], &targets)
+                && uniformity
+                    .get_or_insert_with(|| Uniformity::new(unit, &flow))
+                    .is_divergent(&flow, join)
         {
-            // Threading half of `a && b` leaves branches that a warp cannot rejoin after.
             continue;
         }
-        for &from in predecessors {
+        for (&from, target) in predecessors.iter().zip(targets) {
             let is_free = roles[from.index()] != Role::Copied
                 && path.iter().all(|block| roles[block.index()] != Role::Redirected);
             if is_free
-                && let Some(target) = decided_target(unit.context, unit.body, &flow, from, &path)
+                && let Some(target) = target
                 && !flow.is_cycle_header(target)
                 && flow.graph.predecessors(target).len() <= PREDECESSORS
             {

@@ -16,6 +16,7 @@ mod trip_count;
 mod trips;
 pub(crate) mod unroll;
 mod unroll_policy;
+pub(crate) mod untangle;
 
 use std::rc::Rc;
 

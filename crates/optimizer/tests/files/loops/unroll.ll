@@ -1,4 +1,4 @@
-; passes: unroll, simplify, tidy-blocks, unroll-partly, simplify, dead-code, tidy-blocks
+; passes: unroll, simplify, tidy-blocks, unroll-partly, unroll-at-run-time, simplify, dead-code, tidy-blocks
 
 define i32 @halving(ptr %p) {
 entry:
