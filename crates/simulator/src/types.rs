@@ -110,15 +110,22 @@ impl Type {
         register & (u64::MAX >> (64 - self.lane_bits()))
     }
 
+    /// The lowest lane of a register, as an unsigned number in the order of the type's values.
+    #[inline]
+    pub fn rank(self, register: u64) -> u64 {
+        self.truncate(register) ^ u64::from(self.is_signed()) << (self.lane_bits() - 1)
+    }
+
+    /// The lowest lane of a register, extended as its type says. Having no branch, this vectorises.
+    #[inline]
+    pub fn extend(self, register: u64) -> u64 {
+        self.rank(register).wrapping_sub(self.rank(0))
+    }
+
     /// The lowest lane of a register, as the integer that it stands for.
     #[inline]
     pub fn integer(self, register: u64) -> i128 {
-        let unused = 64 - self.lane_bits();
-        if self.is_signed() {
-            ((register << unused) as i64 >> unused).into()
-        } else {
-            self.truncate(register).into()
-        }
+        i128::from(self.rank(register)) - i128::from(self.rank(0))
     }
 
     /// The nearest integer that the type can hold.

@@ -19,8 +19,12 @@ impl Decoder<'_, '_> {
             "not" => self.compute(ty, [ty], |[a]| !a),
             "cnot" => self.compute(ty, [ty], move |[a]| (ty.truncate(a) == 0).into()),
             "shl" => self.compute(ty, [ty, U32], |[a, b]| a.unbounded_shl(b as u32)),
-            "shr" => self
-                .compute(ty, [ty, U32], move |[a, b]| (ty.integer(a) >> (b as u32).min(64)) as u64),
+            "shr" if ty.is_signed() => self.compute(ty, [ty, U32], move |[a, b]| {
+                (ty.extend(a) as i64).unbounded_shr(b as u32) as u64
+            }),
+            "shr" => {
+                self.compute(ty, [ty, U32], move |[a, b]| ty.truncate(a).unbounded_shr(b as u32))
+            }
             "popc" => self.compute(U32, [ty], move |[a]| ty.truncate(a).count_ones().into()),
             "clz" => self.compute(U32, [ty], move |[a]| {
                 (ty.truncate(a).leading_zeros() - unused_bits).into()

@@ -1,7 +1,5 @@
 //! Comparison and selection.
 
-use std::cmp::Ordering;
-
 use super::Decoder;
 use super::float::Mode;
 use crate::error::Result;
@@ -15,14 +13,16 @@ const EQUAL: u8 = 2;
 const GREATER: u8 = 4;
 const UNORDERED: u8 = 8;
 
+/// Has no branch, since lanes differ at random.
 #[inline]
-fn outcome(ordering: Option<Ordering>) -> u8 {
-    match ordering {
-        Some(Ordering::Less) => LESS,
-        Some(Ordering::Equal) => EQUAL,
-        Some(Ordering::Greater) => GREATER,
-        None => UNORDERED,
-    }
+fn holds<T: PartialOrd>(outcomes: u8, a: T, b: T) -> u64 {
+    let (less, equal, greater) = (a < b, a == b, a > b);
+    let found =
+        [(LESS, less), (EQUAL, equal), (GREATER, greater), (UNORDERED, !(less | equal | greater))];
+    found
+        .into_iter()
+        .fold(false, |any, (outcome, is)| any | (is & (outcomes & outcome != 0)))
+        .into()
 }
 
 fn outcomes_named(name: &str, ty: Type) -> Option<u8> {
@@ -53,16 +53,20 @@ impl Decoder<'_, '_> {
     fn emit_comparison(&mut self, ty: Type, target: Slot) -> Result<()> {
         let holds_for =
             self.take(|name| outcomes_named(name, ty)).ok_or_else(|| self.unsupported())?;
-        let holds = move |ordering| u64::from(outcome(ordering) & holds_for != 0);
         let sources = self.sources([ty; 2])?;
         if let Some(format) = ty.format() {
             let mode = Mode::new(format, self.flag("ftz"));
-            self.emit_lanewise(ty, target, sources, move |[a, b]| {
-                holds(mode.read(a).partial_cmp(&mode.read(b)))
-            });
+            self.emit_float(
+                ty,
+                mode,
+                target,
+                sources,
+                #[inline(always)]
+                move |mode, [a, b]| holds(holds_for, mode.read(a), mode.read(b)),
+            );
         } else {
             self.emit_lanewise(ty, target, sources, move |[a, b]| {
-                holds(Some(ty.integer(a).cmp(&ty.integer(b))))
+                holds(holds_for, ty.rank(a), ty.rank(b))
             });
         }
         Ok(())
@@ -113,7 +117,7 @@ impl Decoder<'_, '_> {
 
     pub(super) fn select(&mut self) -> Result<()> {
         let ty = self.ty()?;
-        self.compute(ty, [ty, ty, Type::PRED], |[a, b, p]| if p & 1 == 1 { a } else { b })
+        self.compute(ty, [ty, ty, Type::PRED], |[a, b, p]| b ^ (a ^ b) & (p & 1).wrapping_neg())
     }
 
     pub(super) fn select_by_sign(&mut self) -> Result<()> {

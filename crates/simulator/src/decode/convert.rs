@@ -27,9 +27,9 @@ impl Decoder<'_, '_> {
             (None, None) if saturate => {
                 self.emit_compute(target, [source], move |[a]| to.saturate(from.integer(a)))
             }
-            (None, None) => self.emit_compute(target, [source], move |[a]| {
-                to.integer(from.integer(a) as u64) as u64
-            }),
+            (None, None) => {
+                self.emit_compute(target, [source], move |[a]| to.extend(from.extend(a)))
+            }
             (Some(output), None) => {
                 let rounding = self.required_rounding("")?;
                 self.emit_compute(target, [source], move |[a]| {

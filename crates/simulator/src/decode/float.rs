@@ -9,35 +9,40 @@ use crate::types::Type;
 const NEAREST: Rounding = Rounding::NearestEven;
 
 /// How an instruction reads its operands and finishes its result.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Mode {
     pub format: Format,
+    pub rounding: Rounding,
     pub flush: bool,
     pub saturate: bool,
     pub relu: bool,
 }
 
 impl Mode {
-    pub fn new(format: Format, flush: bool) -> Self {
-        Self { format, flush, saturate: false, relu: false }
+    const SINGLE: Self = Self::new(Format::F32, false);
+    const DOUBLE: Self = Self::new(Format::F64, false);
+
+    pub const fn new(format: Format, flush: bool) -> Self {
+        Self { format, rounding: NEAREST, flush, saturate: false, relu: false }
     }
 
-    #[inline]
+    #[inline(always)]
     fn flushed(self, bits: u64) -> u64 {
         if self.flush { self.format.flush(bits) } else { bits }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn read(self, register: u64) -> f64 {
         self.format.decode(self.flushed(register))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn finish(self, bits: u64) -> u64 {
         let bits = self.flushed(bits);
-        if !self.saturate && !self.relu {
-            return bits;
-        }
+        if self.saturate || self.relu { self.clamped(bits) } else { bits }
+    }
+
+    fn clamped(self, bits: u64) -> u64 {
         match self.format.decode(bits) {
             value if value.is_nan() && self.saturate => 0,
             value if value <= 0.0 => 0,
@@ -46,15 +51,50 @@ impl Mode {
         }
     }
 
-    fn fused(self, [a, b, c]: [u64; 3], rounding: Rounding) -> u64 {
-        self.finish(self.format.fused_multiply_add(
-            self.read(a),
-            self.read(b),
-            self.read(c),
-            rounding,
-        ))
+    #[inline(always)]
+    fn fused(self, [a, b, c]: [u64; 3]) -> u64 {
+        let (a, b, c) = (self.read(a), self.read(b), self.read(c));
+        self.finish(self.format.fused_multiply_add(a, b, c, self.rounding))
+    }
+
+    #[inline(always)]
+    fn sum(self, [a, b]: [u64; 2]) -> u64 {
+        self.finish(self.format.add(self.read(a), self.read(b), self.rounding))
+    }
+
+    #[inline(always)]
+    fn difference(self, [a, b]: [u64; 2]) -> u64 {
+        self.sum([a, b ^ self.format.sign_bit()])
+    }
+
+    #[inline(always)]
+    fn product(self, [a, b]: [u64; 2]) -> u64 {
+        self.finish(self.format.multiply(self.read(a), self.read(b), self.rounding))
+    }
+
+    #[inline(always)]
+    fn quotient(self, [a, b]: [u64; 2]) -> u64 {
+        self.finish(self.format.divide(self.read(a), self.read(b), self.rounding))
+    }
+
+    #[inline(always)]
+    fn reciprocal(self, [a]: [u64; 1]) -> u64 {
+        self.finish(self.format.divide(1.0, self.read(a), self.rounding))
+    }
+
+    #[inline(always)]
+    fn root(self, [a]: [u64; 1]) -> u64 {
+        self.finish(self.format.square_root(self.read(a), self.rounding))
     }
 }
+
+/// A function of a mode and `N` registers. It has to be inlined to be fast.
+pub(super) trait InMode<const N: usize>:
+    Fn(Mode, [u64; N]) -> u64 + Send + Sync + 'static
+{
+}
+
+impl<const N: usize, F: Fn(Mode, [u64; N]) -> u64 + Send + Sync + 'static> InMode<N> for F {}
 
 /// Copies of the factors of a `mul` without a rounding modifier.
 #[derive(Clone, Copy)]
@@ -83,27 +123,54 @@ impl Decoder<'_, '_> {
             "neg" => self.negate(ty, mode),
             "copysign" => self.lanewise(ty, move |[a, b]| a & sign | b & !sign),
             "min" | "max" => self.float_extremum(ty, mode),
-            "div" => {
-                let rounding =
-                    if self.flag("full") { NEAREST } else { self.required_rounding("")? };
-                self.lanewise(ty, move |[a, b]| {
-                    mode.finish(format.divide(mode.read(a), mode.read(b), rounding))
-                })
-            }
-            "rcp" => {
-                let rounding = self.required_rounding("")?;
-                self.lanewise(ty, move |[a]| {
-                    mode.finish(format.divide(1.0, mode.read(a), rounding))
-                })
-            }
-            "sqrt" => {
-                let rounding = self.required_rounding("")?;
-                self.lanewise(ty, move |[a]| {
-                    mode.finish(format.square_root(mode.read(a), rounding))
-                })
-            }
+            "div" if self.flag("full") => self.in_mode(ty, mode, Mode::quotient),
+            "div" => self.rounded(ty, mode, Mode::quotient),
+            "rcp" => self.rounded(ty, mode, Mode::reciprocal),
+            "sqrt" => self.rounded(ty, mode, Mode::root),
             _ => Err(self.unsupported()),
         }
+    }
+
+    /// Like `emit_lanewise`. The two common modes get code of their own, in which they are constants.
+    pub(super) fn emit_float<const N: usize>(
+        &mut self,
+        ty: Type,
+        mode: Mode,
+        target: Slot,
+        inputs: [Slot; N],
+        function: impl InMode<N>,
+    ) {
+        match mode {
+            Mode::SINGLE if !ty.is_packed() => {
+                self.emit_compute(target, inputs, move |values| function(Mode::SINGLE, values))
+            }
+            Mode::DOUBLE => {
+                self.emit_compute(target, inputs, move |values| function(Mode::DOUBLE, values))
+            }
+            _ => self.emit_lanewise(ty, target, inputs, move |values| function(mode, values)),
+        }
+    }
+
+    fn in_mode<const N: usize>(
+        &mut self,
+        ty: Type,
+        mode: Mode,
+        function: impl InMode<N>,
+    ) -> Result<()> {
+        let (target, sources) = (self.target(ty)?, self.sources([ty; N])?);
+        self.emit_float(ty, mode, target, sources, function);
+        Ok(())
+    }
+
+    /// Decodes an instruction that must state its rounding.
+    fn rounded<const N: usize>(
+        &mut self,
+        ty: Type,
+        mode: Mode,
+        function: impl InMode<N>,
+    ) -> Result<()> {
+        let mode = Mode { rounding: self.required_rounding("")?, ..mode };
+        self.in_mode(ty, mode, function)
     }
 
     /// The format of a type that has arithmetic, and not only conversions.
@@ -113,27 +180,24 @@ impl Decoder<'_, '_> {
     }
 
     fn multiply_or_add(&mut self, ty: Type, mode: Mode) -> Result<()> {
-        let (opcode, format) = (self.instruction.opcode, mode.format);
+        let opcode = self.instruction.opcode;
         if let "fma" | "mad" = opcode {
-            let rounding = self.required_rounding("")?;
-            return self.lanewise(ty, move |operands| mode.fused(operands, rounding));
+            return self.rounded(ty, mode, Mode::fused);
         }
         let stated_rounding = self.rounding("");
-        let rounding = stated_rounding.unwrap_or(NEAREST);
+        let mode = Mode { rounding: stated_rounding.unwrap_or(NEAREST), ..mode };
         let may_fuse = stated_rounding.is_none() && self.builder.products.is_some();
         let (target, sources) = (self.target(ty)?, self.sources([ty; 2])?);
-        if opcode == "mul" {
-            if may_fuse && !mode.saturate {
-                self.remember_product(target, sources, ty, mode);
+        match opcode {
+            "mul" => {
+                if may_fuse && !mode.saturate {
+                    self.remember_product(target, sources, ty, mode);
+                }
+                self.emit_float(ty, mode, target, sources, Mode::product);
             }
-            self.emit_lanewise(ty, target, sources, move |[a, b]| {
-                mode.finish(format.multiply(mode.read(a), mode.read(b), rounding))
-            });
-        } else if !(may_fuse && self.emit_fused(target, sources, ty, mode)) {
-            let flip = if opcode == "sub" { format.sign_bit() } else { 0 };
-            self.emit_lanewise(ty, target, sources, move |[a, b]| {
-                mode.finish(format.add(mode.read(a), mode.read(b ^ flip), rounding))
-            });
+            _ if may_fuse && self.emit_fused(target, sources, ty, mode) => {}
+            "add" => self.emit_float(ty, mode, target, sources, Mode::sum),
+            _ => self.emit_float(ty, mode, target, sources, Mode::difference),
         }
         Ok(())
     }
@@ -162,7 +226,7 @@ impl Decoder<'_, '_> {
         let addend_flip = flip(negated[1 - index]);
         let [a, b] = product.factors;
         self.emit_lanewise(ty, target, [a, b, terms[1 - index]], move |[a, b, c]| {
-            mode.fused([a ^ product_flip, b, c ^ addend_flip], NEAREST)
+            mode.fused([a ^ product_flip, b, c ^ addend_flip])
         });
         true
     }
@@ -185,16 +249,35 @@ impl Decoder<'_, '_> {
         let sign = mode.format.sign_bit();
         let cleared = if self.flag("abs") { sign } else { 0 };
         let xored = if self.flag("xorsign") { sign } else { 0 };
-        let choose = move |a: u64, b: u64| {
-            let value =
-                extremum(mode.read(a & !cleared), mode.read(b & !cleared), is_max, keeps_nan);
-            mode.format.encode(value, NEAREST) | if value.is_nan() { 0 } else { (a ^ b) & xored }
+        let (target, [first, second]) = (self.target(ty)?, self.sources([ty; 2])?);
+        let emit = |this: &mut Self, target, inputs| {
+            this.emit_float(
+                ty,
+                mode,
+                target,
+                inputs,
+                #[inline(always)]
+                move |mode, [a, b]| {
+                    let value = extremum(
+                        mode.read(a & !cleared),
+                        mode.read(b & !cleared),
+                        is_max,
+                        keeps_nan,
+                    );
+                    mode.format.encode(value, NEAREST)
+                        | if value.is_nan() { 0 } else { (a ^ b) & xored }
+                },
+            )
         };
-        if self.operands.len() == 4 {
-            self.lanewise(ty, move |[a, b, c]| choose(choose(a, b), c))
-        } else {
-            self.lanewise(ty, move |[a, b]| choose(a, b))
+        match self.optional_source(ty)? {
+            Some(third) => {
+                let partial = self.temporary();
+                emit(self, partial, [first, second]);
+                emit(self, target, [partial, third]);
+            }
+            None => emit(self, target, [first, second]),
         }
+        Ok(())
     }
 
     /// Approximate instructions give the nearest result, which is within every error bound.

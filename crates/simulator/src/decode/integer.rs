@@ -26,9 +26,17 @@ impl Decoder<'_, '_> {
             "sub" => self.compute(ty, [ty; 2], |[a, b]| a.wrapping_sub(b)),
             "mul" | "mad" | "mul24" | "mad24" => self.multiply(ty),
             "div" | "rem" => {
+                let divide: fn(u64, u64) -> u64 = match (opcode, ty.is_signed()) {
+                    ("div", true) => |a, b| (a as i64).wrapping_div(b as i64) as u64,
+                    ("div", false) => |a, b| a / b,
+                    (_, true) => |a, b| (a as i64).wrapping_rem(b as i64) as u64,
+                    (_, false) => |a, b| a % b,
+                };
                 // Division by zero does not trap; its result is unspecified.
-                let divide = if opcode == "div" { i128::checked_div } else { i128::checked_rem };
-                self.compute(ty, [ty; 2], move |[a, b]| divide(int(a), int(b)).unwrap_or(-1) as u64)
+                self.compute(ty, [ty; 2], move |[a, b]| match ty.extend(b) {
+                    0 => u64::MAX,
+                    divisor => divide(ty.extend(a), divisor),
+                })
             }
             "abs" if ty.is_signed() => {
                 self.compute(ty, [ty], move |[a]| int(a).unsigned_abs() as u64)
@@ -38,9 +46,12 @@ impl Decoder<'_, '_> {
                 c.wrapping_add(int(a).abs_diff(int(b)) as u64)
             }),
             "min" | "max" => {
-                let floor = if self.flag("relu") { 0 } else { i128::MIN };
-                let choose = if opcode == "min" { i128::min } else { i128::max };
-                self.lanewise(ty, move |[a, b]| choose(int(a), int(b)).max(floor) as u64)
+                let floor = if self.flag("relu") { ty.rank(0) } else { 0 };
+                let is_max = opcode == "max";
+                self.lanewise(ty, move |[a, b]| {
+                    let (a, b) = (ty.rank(a), ty.rank(b));
+                    ty.rank(floor.max(if is_max { a.max(b) } else { a.min(b) }))
+                })
             }
             _ => Err(self.unsupported()),
         }
@@ -57,17 +68,26 @@ impl Decoder<'_, '_> {
         let result = if part == "wide" { ty.doubled() } else { ty };
         let (factor, high_shift) =
             if opcode.ends_with("24") { (Type::scalar(ty.class, 24), 16) } else { (ty, ty.bits()) };
-        let shift = if part == "hi" { high_shift } else { 0 };
-        let product = move |a, b| factor.integer(a).wrapping_mul(factor.integer(b)) >> shift;
-        if opcode.starts_with("mul") {
-            self.compute(result, [ty; 2], move |[a, b]| product(a, b) as u64)
-        } else if part == "hi" && self.saturates(ty) {
-            self.compute(ty, [ty; 3], move |[a, b, c]| ty.saturate(product(a, b) + ty.integer(c)))
-        } else {
-            self.compute(result, [ty, ty, result], move |[a, b, c]| {
-                c.wrapping_add(product(a, b) as u64)
-            })
+        let adds = opcode.starts_with("mad");
+        let (target, [a, b]) = (self.target(result)?, self.sources([ty; 2])?);
+        let inputs = [a, b, if adds { self.source(result)? } else { ZERO }];
+        let high = move |a, b| factor.integer(a).wrapping_mul(factor.integer(b)) >> high_shift;
+        match part {
+            "hi" if adds && self.saturates(ty) => {
+                self.emit_compute(target, inputs, move |[a, b, c]| {
+                    ty.saturate(high(a, b) + ty.integer(c))
+                })
+            }
+            "hi" => self
+                .emit_compute(target, inputs, move |[a, b, c]| c.wrapping_add(high(a, b) as u64)),
+            "lo" if factor == ty => {
+                self.emit_compute(target, inputs, |[a, b, c]| c.wrapping_add(a.wrapping_mul(b)))
+            }
+            _ => self.emit_compute(target, inputs, move |[a, b, c]| {
+                c.wrapping_add(factor.extend(a).wrapping_mul(factor.extend(b)))
+            }),
         }
+        Ok(())
     }
 
     fn with_carry(&mut self, ty: Type, sets_carry: bool) -> Result<()> {

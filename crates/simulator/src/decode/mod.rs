@@ -248,6 +248,17 @@ impl Decoder<'_, '_> {
         if !ty.is_packed() {
             return self.emit_compute(target, inputs, function);
         }
+        self.emit_packed(ty, target, inputs, Box::new(function));
+    }
+
+    /// Takes a box, so that there is one copy of this code for all the rare packed instructions.
+    fn emit_packed<const N: usize>(
+        &mut self,
+        ty: Type,
+        target: Slot,
+        inputs: [Slot; N],
+        function: Box<dyn Pure<N>>,
+    ) {
         self.emit_compute(target, inputs, move |values: [u64; N]| {
             ty.pack(function(values), function(values.map(|value| value >> ty.lane_bits())))
         });

@@ -70,6 +70,7 @@ impl Format {
         }
     }
 
+    #[inline]
     pub fn sign_bit(self) -> u64 {
         1 << (self.exponent_bits + self.fraction_bits + self.padding_bits)
     }
@@ -94,6 +95,7 @@ impl Format {
         self.max_magnitude() + u64::from(self.non_finite == NonFinite::InfinityAndNan)
     }
 
+    #[inline]
     fn magnitude(self, bits: u64) -> u64 {
         (bits & (self.sign_bit() - 1)) >> self.padding_bits
     }
@@ -107,11 +109,13 @@ impl Format {
         self.assemble(false, self.magnitude(u64::MAX))
     }
 
+    #[inline]
     pub fn is_subnormal(self, bits: u64) -> bool {
         (1..1 << self.fraction_bits).contains(&self.magnitude(bits))
     }
 
     /// Replaces a subnormal number by the zero of its sign.
+    #[inline]
     pub fn flush(self, bits: u64) -> u64 {
         if self.is_subnormal(bits) { bits & self.sign_bit() } else { bits }
     }
@@ -122,7 +126,7 @@ impl Format {
     }
 
     /// The value of the low bits of a register.
-    #[inline]
+    #[inline(always)]
     pub fn decode(self, bits: u64) -> f64 {
         match self.fraction_bits {
             52 => f64::from_bits(bits),
@@ -147,13 +151,21 @@ impl Format {
     }
 
     /// Rounds a value to this format. Only `f64` keeps the payload of a NaN.
+    #[inline(always)]
     pub fn encode(self, value: f64, rounding: Rounding) -> u64 {
         if self == Self::F64 {
             value.to_bits() | u64::from(value.is_nan()) << 51
-        } else if value.is_nan() {
-            self.nan()
         } else if self == Self::F32 && rounding == Rounding::NearestEven {
-            (value as f32).to_bits().into()
+            let single = value as f32;
+            if single.is_nan() { i32::MAX as u64 } else { single.to_bits().into() }
+        } else {
+            self.encode_by_steps(value, rounding)
+        }
+    }
+
+    fn encode_by_steps(self, value: f64, rounding: Rounding) -> u64 {
+        if value.is_nan() {
+            self.nan()
         } else if value.is_infinite() {
             self.assemble(value < 0.0, self.infinite_magnitude())
         } else {
@@ -161,7 +173,11 @@ impl Format {
         }
     }
 
+    #[inline]
     pub fn encode_integer(self, value: i128, rounding: Rounding) -> u64 {
+        if value.unsigned_abs() < 1 << f64::MANTISSA_DIGITS {
+            return self.encode(value as i64 as f64, rounding);
+        }
         let exact = Exact { negative: value < 0, significand: value.unsigned_abs(), exponent: 0 };
         self.round(exact, rounding)
     }
@@ -188,10 +204,12 @@ impl Format {
 
     /// Whether computing `+`, `*`, `/` or a square root in `f64` and then rounding gives the right
     /// result: an `f64` has more than twice the digits of any other format.
+    #[inline]
     fn host_rounds_correctly(rounding: Rounding, a: f64, b: f64) -> bool {
         rounding == Rounding::NearestEven || !a.is_finite() || !b.is_finite()
     }
 
+    #[inline(always)]
     pub fn add(self, a: f64, b: f64, rounding: Rounding) -> u64 {
         if Self::host_rounds_correctly(rounding, a, b) {
             return self.encode(a + b, rounding);
@@ -199,6 +217,7 @@ impl Format {
         self.round(Exact::from_f64(a).plus(Exact::from_f64(b), rounding), rounding)
     }
 
+    #[inline(always)]
     pub fn multiply(self, a: f64, b: f64, rounding: Rounding) -> u64 {
         if Self::host_rounds_correctly(rounding, a, b) {
             return self.encode(a * b, rounding);
@@ -206,6 +225,7 @@ impl Format {
         self.round(Exact::from_f64(a).times(Exact::from_f64(b)), rounding)
     }
 
+    #[inline(always)]
     pub fn divide(self, a: f64, b: f64, rounding: Rounding) -> u64 {
         if Self::host_rounds_correctly(rounding, a, b) || b == 0.0 {
             return self.encode(a / b, rounding);
@@ -213,6 +233,7 @@ impl Format {
         self.round(Exact::from_f64(a).over(Exact::from_f64(b)), rounding)
     }
 
+    #[inline(always)]
     pub fn square_root(self, a: f64, rounding: Rounding) -> u64 {
         if Self::host_rounds_correctly(rounding, a, a) || a <= 0.0 {
             return self.encode(a.sqrt(), rounding);
@@ -220,6 +241,7 @@ impl Format {
         self.round(Exact::from_f64(a).square_root(), rounding)
     }
 
+    #[inline(always)]
     pub fn fused_multiply_add(self, a: f64, b: f64, c: f64, rounding: Rounding) -> u64 {
         let nearest = rounding == Rounding::NearestEven;
         if nearest && self == Self::F32 {
@@ -234,6 +256,7 @@ impl Format {
 }
 
 /// The smaller or larger number, where -0 is less than +0.
+#[inline]
 pub fn extremum(a: f64, b: f64, is_max: bool, keeps_nan: bool) -> f64 {
     let first_wins = match (a.is_nan(), b.is_nan()) {
         (true, _) => keeps_nan,

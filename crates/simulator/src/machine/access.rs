@@ -119,14 +119,14 @@ impl LaunchMemory<'_> {
         start: Pointer,
         length: usize,
         purpose: Purpose,
-        offsets: &[usize],
+        offsets: &[u32],
         size: usize,
     ) -> Option<&mut [u8]> {
         let (space, address) = start.resolve();
         if self.watches_coherence(space, purpose) {
             let (global, writes) = (&mut self.device.global, purpose != Purpose::NonCoherentRead);
             global.get(address, length)?;
-            global.stays_coherent(address, offsets.iter().copied(), size, writes).then_some(())?;
+            global.stays_coherent(address, offsets, size, writes).then_some(())?;
         }
         self.get(position, space, address, length).filter(|_| allows(space, purpose))
     }

@@ -1,7 +1,5 @@
 //! Loads and stores. Where all lanes stay within one object, it is looked up once.
 
-use std::array;
-
 use super::Context;
 use super::access::Pointer;
 use super::execute::Group;
@@ -26,7 +24,7 @@ macro_rules! for_size {
 }
 
 /// For each lane, where its access starts in some bytes.
-type Offsets = [usize; WARP_SIZE];
+type Offsets = [u32; WARP_SIZE];
 
 impl<'m> Warp<'m> {
     pub fn load(
@@ -107,20 +105,27 @@ impl<'m> Warp<'m> {
         let first = group.lanes.trailing_zeros() as usize;
         let bases = &self.registers[frame.first_register + address.base as usize];
         let kept = address.space.address_mask();
+        let mut addresses = *bases;
         // Lanes that take no part repeat the first.
-        let addresses: Lanes = array::from_fn(|lane| {
-            let base = if group.lanes >> lane & 1 == 1 { bases[lane] } else { bases[first] };
-            base.wrapping_add(address.offset) & kept
-        });
-        let (mut low, mut high, mut bits) = (u64::MAX, 0, 0);
-        for address in addresses {
-            (low, high, bits) = (low.min(address), high.max(address), bits | address);
+        lanes(!group.lanes).for_each(|lane| addresses[lane] = bases[first]);
+        let leader = bases[first].wrapping_add(address.offset) & kept;
+        // Distances of less than 2 GiB are found with narrow vector code.
+        let (mut below, mut above, mut far, mut bits) = (0, 0, 0, leader);
+        for (offset, base) in offsets.iter_mut().zip(addresses) {
+            let distance = (base.wrapping_add(address.offset) & kept).wrapping_sub(leader);
+            (far, bits) = (far | distance.wrapping_add(1 << 31) >> 32, bits | distance);
+            *offset = distance as u32;
         }
-        if bits & (size as u64 - 1) != 0 {
+        if far != 0 || bits & (size as u64 - 1) != 0 {
             return None;
         }
-        *offsets = addresses.map(|address| (address - low) as usize);
-        let (start, length) = (Pointer { space: address.space, address: low }, high - low);
+        for &offset in &*offsets {
+            (below, above) = (below.min(offset as i32), above.max(offset as i32));
+        }
+        offsets.iter_mut().for_each(|offset| *offset = offset.wrapping_sub(below as u32));
+        let low = leader.checked_add_signed(below.into())?;
+        let (start, length) =
+            (Pointer { space: address.space, address: low }, above.abs_diff(below));
         let length = usize::try_from(length).ok()?.checked_add(size)?;
         let position = &self.threads[first].position;
         context.memory.span(position, start, length, access.purpose, offsets, size)
@@ -135,12 +140,15 @@ fn gather<const SIZE: usize>(
     active: u32,
     signed: bool,
 ) {
-    let read = |offset: usize| {
-        let mut element = [0; 8];
+    let sign = u64::from(signed) << (8 * SIZE - 1);
+    let read = |offset: u32| {
+        let (mut element, offset) = ([0; 8], offset as usize);
         element[..SIZE].copy_from_slice(&bytes[offset..offset + SIZE]);
-        extend(u64::from_le_bytes(element), SIZE, signed)
+        (u64::from_le_bytes(element) ^ sign).wrapping_sub(sign)
     };
-    if active == u32::MAX {
+    if active == u32::MAX && bytes.len() == SIZE {
+        values.fill(read(0));
+    } else if active == u32::MAX {
         values.iter_mut().zip(offsets).for_each(|(value, &offset)| *value = read(offset));
     } else {
         lanes(active).for_each(|lane| values[lane] = read(offsets[lane]));
@@ -150,7 +158,7 @@ fn gather<const SIZE: usize>(
 #[inline]
 fn scatter<const SIZE: usize>(values: &Lanes, bytes: &mut [u8], offsets: &Offsets, active: u32) {
     for lane in lanes(active) {
-        let offset = offsets[lane];
+        let offset = offsets[lane] as usize;
         bytes[offset..offset + SIZE].copy_from_slice(&values[lane].to_le_bytes()[..SIZE]);
     }
 }

@@ -205,7 +205,7 @@ impl GlobalMemory {
     pub fn stays_coherent(
         &mut self,
         address: u64,
-        offsets: impl Iterator<Item = usize>,
+        offsets: &[u32],
         size: usize,
         writes: bool,
     ) -> bool {
@@ -217,8 +217,10 @@ impl GlobalMemory {
             self.slots_with_history.push(slot);
         }
         let (first, mut conflicts) = (allocation.offset(address), 0);
-        for offset in offsets {
-            let (mut start, end) = (first + offset, first + offset + size);
+        // Neighbouring lanes mostly access the same bytes, or the next ones.
+        for run in offsets.chunk_by(|a, b| b.wrapping_sub(*a) as usize <= size && a <= b) {
+            let (mut start, end) =
+                (first + run[0] as usize, first + run[run.len() - 1] as usize + size);
             while start < end {
                 let length = (end - start).min(BITS - start % BITS);
                 let bytes = u64::MAX >> (BITS - length) << (start % BITS);
