@@ -244,15 +244,28 @@ impl Format {
     #[inline(always)]
     pub fn fused_multiply_add(self, a: f64, b: f64, c: f64, rounding: Rounding) -> u64 {
         let nearest = rounding == Rounding::NearestEven;
-        if nearest && self == Self::F32 {
-            self.encode((a as f32).mul_add(b as f32, c as f32).into(), rounding)
-        } else if (nearest && self == Self::F64) || ![a, b, c].iter().all(|x| x.is_finite()) {
+        // The product of narrower numbers is exact. The sign of a zero sum depends on the rounding.
+        if self != Self::F64 && (nearest || a * b != -c) {
+            self.encode(sum_rounded_to_odd(a * b, c), rounding)
+        } else if nearest || ![a, b, c].iter().all(|x| x.is_finite()) {
             self.encode(a.mul_add(b, c), rounding)
         } else {
             let product = Exact::from_f64(a).times(Exact::from_f64(b));
             self.round(product.plus(Exact::from_f64(c), rounding), rounding)
         }
     }
+}
+
+/// The sum cut toward zero, with its last bit set if that lost anything. Rounding this to a narrower
+/// format gives what rounding the exact sum would.
+#[inline(always)]
+fn sum_rounded_to_odd(a: f64, b: f64) -> f64 {
+    let sum = a + b;
+    let part_of_b = sum - a;
+    let error = (a - (sum - part_of_b)) + (b - part_of_b);
+    let is_inexact = u64::from(error.abs() > 0.0);
+    let went_up = (error.to_bits() ^ sum.to_bits()) >> 63;
+    f64::from_bits((sum.to_bits() - (went_up & is_inexact)) | is_inexact)
 }
 
 /// The smaller or larger number, where -0 is less than +0.
