@@ -1,5 +1,7 @@
 //! The native part of the Python package. `python/ptxc` gives it its public face.
 
+mod simulate;
+
 use std::path::PathBuf;
 
 use nvvm::{Program, Status};
@@ -115,5 +117,6 @@ fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("NVVM_IR_VERSION", nvvm::IR_VERSION)?;
     module.add_class::<Libdevice>()?;
     module.add_class::<NvvmProgram>()?;
+    module.add_function(wrap_pyfunction!(simulate::simulate, module)?)?;
     module.add_function(wrap_pyfunction!(compile, module)?)
 }

@@ -1,9 +1,10 @@
 """An NVPTX backend in pure Rust: LLVM IR in, PTX out.
 
-`ptxc.numba`, `ptxc.triton` and `ptxc.jax` put it behind those frontends.
+`ptxc.numba`, `ptxc.triton` and `ptxc.jax` put it behind those frontends, and `ptxc.simulator` runs
+their kernels without a GPU.
 """
 
-from . import jax, numba, triton
+from . import jax, numba, simulator, triton
 from ._compile import Compiled, CompileError, Diagnostic, Kernel, Parameter, compile
 from ._native import VERSION as __version__
 
@@ -17,5 +18,6 @@ __all__ = [
     "compile",
     "jax",
     "numba",
+    "simulator",
     "triton",
 ]
