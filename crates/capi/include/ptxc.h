@@ -186,6 +186,7 @@ void ptxc_options_free(struct ptxc_options *options);
 // libdevice           a path
 // exports             names, one to a line
 // threads             auto | 1 | 2 | ...
+// debug               false | true
 // remarks             false | true
 // ```
 enum ptxc_status ptxc_options_set(struct ptxc_options *options,

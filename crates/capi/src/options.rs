@@ -72,6 +72,7 @@ pub extern "C" fn ptxc_options_free(options: Option<Box<Options>>) {
 /// libdevice           a path
 /// exports             names, one to a line
 /// threads             auto | 1 | 2 | ...
+/// debug               false | true
 /// remarks             false | true
 /// ```
 #[unsafe(no_mangle)]

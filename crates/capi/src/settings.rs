@@ -63,6 +63,7 @@ pub fn apply_setting(options: Options, name: &str, value: &str) -> Result<Option
             "auto" => Threads::Automatic,
             _ => Threads::AtMost(setting.parsed()?),
         }),
+        "debug" => options.with_debug(truth()?),
         "remarks" => options.with_remarks(truth()?),
         _ => return Err(format!("there is no setting {name:?}")),
     })

@@ -44,7 +44,8 @@ impl Arguments {
             .map_or_else(|| Search::from_environment().ptxas(), |path| Ok(Ptxas::new(path)))?;
         let levels = [OptLevel::O0, OptLevel::O1, OptLevel::O2, OptLevel::O3];
         let mut options = AssembleOptions::default();
-        options.opt_level = opt_level.map(|level| levels[usize::from(level)]);
+        options.opt_level =
+            opt_level.filter(|_| !compiled.is_debug()).map(|level| levels[usize::from(level)]);
         options.relocatable = self.relocatable || undefined.is_some();
         options.line_info = compiled.ptx().contains("\n.file\t");
         let assembled = ptxas.assemble(compiled.ptx(), options)?;

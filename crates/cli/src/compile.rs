@@ -35,6 +35,10 @@ pub struct Arguments {
     /// The optimisation level, for ptxas too [default: 3]
     #[arg(short = 'O', value_name = "LEVEL", value_parser = clap::value_parser!(u8).range(0..=3))]
     opt_level: Option<u8>,
+    /// Print the input's debug information as DWARF, which turns ptxas's optimiser off [default:
+    /// only at -O0, if the input describes its variables]
+    #[arg(short = 'g', long)]
+    debug: bool,
     /// Drop the ordering and scope of atomicrmw, as llc 22 does [default: false, and with llc's
     /// spellings plain]
     #[arg(long, value_name = "WHICH", value_enum, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
@@ -167,6 +171,7 @@ impl Arguments {
                 Some(Relaxed::Plain) => Atomics::RelaxPlain,
                 Some(Relaxed::False) | None => Atomics::Ordered,
             })
+            .with_debug(self.debug)
             .with_remarks(self.remarks)
             .with_passes(self.passes.clone())
             .with_stop_after(self.stop_after.clone())

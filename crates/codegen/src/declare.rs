@@ -9,6 +9,8 @@ use ptxc_ir::{
 };
 use ptxc_kernel_metadata::{Features, Target};
 
+use rustc_hash::FxHashMap;
+
 use crate::needs::Needs;
 use crate::prepare::resolve_alias;
 use crate::{Convention, Kernel, Options, abi};
@@ -21,7 +23,9 @@ pub(crate) struct Declarations {
     pub module: ptx::Module,
     /// `None` for a symbol that the output does not need.
     pub symbols: SecondaryMap<SymbolId, Option<ptx::Symbol>>,
+    /// By their index in the IR.
     pub files: Vec<ptx::File>,
+    files_by_path: FxHashMap<String, ptx::File>,
     pub needs: Needs,
     convention: Convention,
     pub kernels: Vec<(SymbolId, Kernel)>,
@@ -38,10 +42,10 @@ impl Declarations {
         diagnostics: Vec<Diagnostic>,
     ) -> Result<Self, Diagnostic> {
         let context = &source.context;
-        let mut module = ptx::Module::new(target);
         let mut this = Self {
-            files: context.files.iter().map(|file| module.file(&path(file))).collect(),
-            module,
+            module: ptx::Module::new(target),
+            files: Vec::new(),
+            files_by_path: FxHashMap::default(),
             symbols: SecondaryMap::new(),
             needs: Needs::new(target),
             convention,
@@ -50,6 +54,7 @@ impl Declarations {
             renamed: Vec::new(),
             diagnostics,
         };
+        this.files = context.files.iter().map(|file| this.file(file)).collect();
         if !context.module_asm.is_empty() {
             this.needs.note_assembly();
             let added = this.module.assembly(context.module_asm.trim_end());
@@ -71,6 +76,10 @@ impl Declarations {
             }
         }
         Ok(this)
+    }
+
+    pub fn file(&mut self, file: &SourceFile) -> ptx::File {
+        *self.files_by_path.entry(path(file)).or_insert_with_key(|path| self.module.file(path))
     }
 
     fn declare(&mut self, source: &Module, id: SymbolId) -> Result<(), Refusal> {

@@ -8,6 +8,7 @@
 
 mod abi;
 mod declare;
+mod dwarf;
 mod needs;
 mod prepare;
 mod select;
@@ -62,6 +63,8 @@ pub struct Options {
     pub division: Option<Division>,
     /// Whether a `float` square root is `sqrt.approx`. Without a choice, the same.
     pub approximate_square_root: Option<bool>,
+    /// Whether the module has been optimised, which debug information has to allow for.
+    pub is_optimized: bool,
 }
 
 impl Options {
@@ -74,6 +77,7 @@ impl Options {
             relaxing: Relaxing::Nothing,
             division: None,
             approximate_square_root: None,
+            is_optimized: true,
         }
     }
 }
@@ -100,6 +104,8 @@ pub struct Output {
     pub ptx: String,
     /// The target in its header.
     pub target: Target,
+    /// Whether it holds DWARF, and its header says `debug`.
+    pub is_debug: bool,
     /// The kernels that it defines.
     pub kernels: Vec<Kernel>,
     /// The PTX names of symbols that another module must define.
@@ -129,21 +135,29 @@ pub fn generate(
         Some((id, declarations.symbols[id]?, body?))
     });
     let definitions = workers.map(live_bodies, |scratch: &mut Scratch, (id, symbol, body)| {
-        let needs = select::function(&context, &declarations, options, id, &body, scratch)?;
+        let (needs, facts) =
+            select::function(&context, &declarations, options, id, &body, scratch)?;
         match declarations.module.render(symbol, &scratch.out) {
-            Ok(definition) => Ok((id, definition, needs)),
+            Ok(definition) => Ok((id, definition, needs, facts.map(|facts| (symbol, facts)))),
             Err(error) => {
                 Err(Diagnostic::error(context.symbols[id].position, declare::refusal(error)))
             }
         }
     });
+    let mut described = Vec::new();
     for entry in definitions {
-        let (id, definition, needs) = entry?;
+        let (id, definition, needs, facts) = entry?;
+        described.extend(facts);
         if needs.has_used(Features::DYNAMIC_ALLOCA) {
             calls.note_growing_frame(id);
         }
         declarations.module.define(definition);
         declarations.needs.merge(needs);
+    }
+    let is_debug = !context.debug.units.is_empty();
+    if is_debug {
+        dwarf::describe(&context, &mut declarations, &described)
+            .map_err(|refusal| Diagnostic::error(Position::UNKNOWN, refusal))?;
     }
 
     let Declarations { module: mut ptx, needs, kernels, undefined, renamed, diagnostics, .. } =
@@ -166,6 +180,7 @@ pub fn generate(
     Ok(Output {
         ptx: ptx.to_string(),
         target: ptx.target(),
+        is_debug,
         kernels,
         undefined,
         renamed,

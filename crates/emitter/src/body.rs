@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use crate::{File, Label, Mnemonic, Operand, Register, RegisterClass, Signature, Vector};
+use crate::{
+    File, InlinedFunction, Label, Mnemonic, Operand, Register, RegisterClass, Signature, Vector,
+};
 
 /// The condition under which an instruction runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,6 +52,11 @@ pub(crate) enum Statement {
         line: u32,
         column: u32,
     },
+    InlinedLocation {
+        place: (File, u32, u32),
+        function: InlinedFunction,
+        call: (File, u32, u32),
+    },
     NoUnroll,
     /// The index, then the labels.
     BranchTable(Run),
@@ -72,6 +79,9 @@ pub struct Body {
     pub(crate) operands: Vec<Operand>,
     pub(crate) text: String,
     pub(crate) signatures: Vec<Signature>,
+    pub(crate) inlined_functions: Vec<String>,
+    /// The registers and labels that debug information names.
+    pub(crate) kept: Vec<Operand>,
     pub(crate) register_counts: [u32; RegisterClass::ALL.len()],
     pub(crate) label_count: u32,
     pub(crate) frame_size: u64,
@@ -91,6 +101,8 @@ impl Body {
         self.operands.clear();
         self.text.clear();
         self.signatures.clear();
+        self.inlined_functions.clear();
+        self.kept.clear();
         self.register_counts.fill(0);
         (self.label_count, self.frame_size, self.frame_align) = (0, 0, 0);
     }
@@ -159,6 +171,29 @@ impl Body {
     /// Says which source line the following instructions come from: `.loc`.
     pub fn location(&mut self, file: File, line: u32, column: u32) {
         self.statements.push(Statement::Location { file, line, column });
+    }
+
+    /// Adds a name for [`Body::inlined_location`].
+    pub fn inlined_function(&mut self, linkage_name: &str) -> InlinedFunction {
+        self.inlined_functions.push(linkage_name.to_owned());
+        InlinedFunction(self.inlined_functions.len() as u32 - 1)
+    }
+
+    /// Like [`Body::location`], for the file, line and column of code that comes from `function`.
+    /// ptxas finds the calls around `call` in the latest location with that place. Needs PTX 7.2.
+    pub fn inlined_location(
+        &mut self,
+        place: (File, u32, u32),
+        function: InlinedFunction,
+        call: (File, u32, u32),
+    ) {
+        self.statements.push(Statement::InlinedLocation { place, function, call });
+    }
+
+    /// Says that debug information names a register or a label, so that no clean-up removes or
+    /// renames it.
+    pub fn keep(&mut self, operand: impl Into<Operand>) {
+        self.kept.push(operand.into());
     }
 
     /// Keeps ptxas from unrolling the loop whose first label was just placed.

@@ -35,6 +35,7 @@
 mod assembly;
 mod body;
 mod coalesce;
+mod debug;
 mod declaration;
 mod error;
 mod mnemonic;
@@ -45,6 +46,7 @@ mod print;
 mod unused;
 
 pub use body::{Body, Guard};
+pub use debug::{DebugData, DebugSection, InlinedFunction};
 pub use declaration::{Linkage, Parameter, Signature, StoredAddress, Variable};
 pub use error::Error;
 pub use mnemonic::{Comparison, Mnemonic, Modifier, Opcode, StateSpace, Type};

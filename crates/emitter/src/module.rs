@@ -16,6 +16,13 @@ pub struct Symbol(pub(crate) u32);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct File(pub(crate) u32);
 
+impl File {
+    /// The number that `.file` gives it, and that DWARF knows it by.
+    pub const fn number(self) -> u32 {
+        self.0
+    }
+}
+
 /// A function's body as text, from [`Module::render`].
 #[derive(Clone, Debug)]
 pub struct Definition {
@@ -23,6 +30,7 @@ pub struct Definition {
     pub(crate) text: String,
     /// The functions that the text names.
     pub(crate) references: Vec<Symbol>,
+    pub(crate) inlined_functions: Vec<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -59,6 +67,8 @@ pub struct Module {
     pub(crate) files: Vec<String>,
     pub(crate) assembly: String,
     pub(crate) independent_samplers: bool,
+    pub(crate) debug_sections: String,
+    pub(crate) is_debug: bool,
 }
 
 impl Module {
@@ -72,6 +82,8 @@ impl Module {
             files: Vec::new(),
             assembly: String::new(),
             independent_samplers: false,
+            debug_sections: String::new(),
+            is_debug: false,
         }
     }
 

@@ -54,6 +54,7 @@ pub(crate) const CALL_RESULT: &str = "retval";
 pub(crate) const FRAME: &str = "__local_depot";
 pub(crate) const PROTOTYPE: &str = "prototype_";
 pub(crate) const LABEL: &str = "$L__BB";
+pub(crate) const STRING: &str = "$L__info_string";
 pub(crate) const BRANCH_TABLE: &str = "$L_brx_";
 
 /// The names given out so far.
@@ -89,6 +90,7 @@ fn looks_like_ours(name: &str) -> bool {
     stem.len() < name.len()
         && (stem.ends_with(PARAMETER)
             || stem.starts_with(LABEL)
+            || stem.starts_with(STRING)
             || [RESULT, ARGUMENT, CALL_RESULT, FRAME, PROTOTYPE, BRANCH_TABLE].contains(&stem))
 }
 

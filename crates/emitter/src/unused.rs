@@ -107,6 +107,7 @@ impl Body {
             total - count - 1
         });
         let mut uses = Uses { first_of_class, counts: vec![0; total as usize] };
+        uses.add(self, &self.kept, 1);
         for statement in &self.statements {
             match *statement {
                 Statement::Instruction { guard, mnemonic, operands } => {

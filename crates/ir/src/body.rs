@@ -6,6 +6,7 @@ use cranelift_entity::{EntityRef, PrimaryMap};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use crate::debug::SourceScopes;
 use crate::{Block, BlockList, Flags, Hints, Op, Position, SymbolId, Type, Value};
 
 /// A value's definition.
@@ -44,6 +45,8 @@ pub struct Location {
     pub column: u16,
     /// The index of that line's file in [`Context::files`](crate::Context::files).
     pub file: u16,
+    /// The inlined call or block that it stands in, among its body's [`SourceScopes`].
+    pub scope: u32,
 }
 
 /// A function's code.
@@ -57,6 +60,8 @@ pub struct Location {
 pub struct Body {
     /// What metadata says of its loads and stores.
     pub hints: Hints,
+    /// The scopes that its locations name.
+    pub scopes: SourceScopes,
     nodes: PrimaryMap<Value, Node>,
     locations: Vec<Location>,
     operands: Vec<Value>,

@@ -32,6 +32,11 @@ entity_impl!(AsmId, "asm");
 pub struct NvvmId(u32);
 entity_impl!(NvvmId, "nvvm");
 
+/// A node of a module's [debug information](crate::debug).
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct DebugId(u32);
+entity_impl!(DebugId, "!");
+
 /// The blocks of a phi or a switch: a run in its body's pool, as long as its operand list.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct BlockList(pub(crate) u32);

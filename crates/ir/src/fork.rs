@@ -6,7 +6,8 @@
 use cranelift_entity::EntityRef;
 
 use crate::{
-    Aggregate, AsmId, Body, Context, NvvmId, Op, SignatureId, Symbol, SymbolKind, Type, Variable,
+    Aggregate, AsmId, Body, Context, Location, NvvmId, Op, SignatureId, Symbol, SymbolKind, Type,
+    Variable,
 };
 
 /// Where the entries of a fork stand in the context that it was joined to.
@@ -85,11 +86,10 @@ impl Renumbering {
                 Op::Nvvm(id, _) => *id = self.nvvm[id.index()],
                 _ => {}
             }
-            if location.line != 0 {
-                location.file = self.files[usize::from(location.file)];
-            }
+            self.change_file(location);
             Ok::<_, std::convert::Infallible>(())
         });
+        body.scopes.locations_mut().for_each(|location| self.change_file(location));
     }
 
     /// Whether every entry has kept its index.
@@ -102,6 +102,13 @@ impl Renumbering {
             && counts_up(self.assembly.iter().map(|id| id.index()))
             && counts_up(self.nvvm.iter().map(|id| id.index()))
             && counts_up(self.files.iter().map(|&file| file.into()))
+    }
+
+    #[inline]
+    fn change_file(&self, location: &mut Location) {
+        if location.line != 0 {
+            location.file = self.files[usize::from(location.file)];
+        }
     }
 
     #[inline]

@@ -260,10 +260,6 @@ impl IntrinsicName {
             | "reloc.none"
             | "pcmarker"
             | "codeview.annotation"
-            | "dbg.declare"
-            | "dbg.value"
-            | "dbg.addr"
-            | "dbg.assign"
             | "dbg.label" => Self::Ignored,
             _ => Self::Operation(Intrinsic::from_stem(stem)?),
         })

@@ -13,6 +13,7 @@
 pub mod analysis;
 mod body;
 mod builder;
+pub mod debug;
 mod diagnostic;
 mod entities;
 mod flags;
@@ -35,7 +36,7 @@ pub use body::{Body, Location, Node};
 pub use builder::Builder;
 pub use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, SecondaryMap};
 pub use diagnostic::{Diagnostic, ErrorKind, Position, Refusal, Severity, Source};
-pub use entities::{AsmId, Block, BlockList, NvvmId, SignatureId, SymbolId, Value};
+pub use entities::{AsmId, Block, BlockList, DebugId, NvvmId, SignatureId, SymbolId, Value};
 pub use flags::Flags;
 pub use fork::Renumbering;
 pub use hints::{Hint, Hints, Scopes, TypePath};

@@ -41,6 +41,8 @@ pub struct Context {
     pub sources: Vec<Source>,
     /// The files that [`Location`](crate::Location)s name; at most 65,536.
     pub files: IndexSet<SourceFile, FxBuildHasher>,
+    /// Types, variables and the like, in a debug build.
+    pub debug: crate::debug::DebugInfo,
     /// The module flags that have an integer value, such as `nvvm-reflect-ftz`.
     pub flags: IndexMap<String, i64, FxBuildHasher>,
     /// `module asm`, each line ended.

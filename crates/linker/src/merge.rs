@@ -142,6 +142,7 @@ impl Resolution {
                 bodies.push((symbols[&id], body));
             }
         }
+        linked.context.debug.append(std::mem::take(&mut module.context.debug), |id| symbols[&id]);
         for (id, body) in bodies {
             *linked.body_mut(id) = Some(body);
         }

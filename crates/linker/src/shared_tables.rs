@@ -26,6 +26,8 @@ pub fn resolve_shared_tables(module: &mut Module) {
         for (user, reads) in plans {
             module.body_mut(user).iter_mut().for_each(|body| rewrite(body, table, &reads));
         }
+        // A debugger would find holes in it.
+        module.context.debug.placed.retain(|placed| placed.1 != table);
         let variable = module.context.symbols[table].as_variable_mut();
         if let Some(image) = variable.and_then(|variable| variable.initializer.as_mut()) {
             image.relocations.retain(|entry| {

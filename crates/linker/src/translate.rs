@@ -1,8 +1,8 @@
 //! Restates definitions of one module in the tables of another.
 
 use ptxc_ir::{
-    AbiType, Aggregate, Body, ByValue, Context, Location, Node, Op, Position, Refusal, Signature,
-    SignatureId, SymbolId, SymbolKind, Type,
+    AbiType, Aggregate, Body, ByValue, Context, DebugId, EntityRef, Location, Node, Op, Position,
+    Refusal, Signature, SignatureId, SymbolId, SymbolKind, Type,
 };
 use rustc_hash::FxHashMap;
 
@@ -35,6 +35,8 @@ pub(crate) struct Translator<'a> {
     aggregates: FxHashMap<Type, Type>,
     signatures: FxHashMap<SignatureId, SignatureId>,
     files: FxHashMap<u16, u16>,
+    /// Where the source's debug nodes are going to start in the target.
+    first_debug_node: usize,
 }
 
 impl<'a> Translator<'a> {
@@ -45,7 +47,8 @@ impl<'a> Translator<'a> {
         placement: Placement,
     ) -> Self {
         let (aggregates, signatures, files) = Default::default();
-        Self { source, target, symbols, placement, aggregates, signatures, files }
+        let first_debug_node = target.debug.nodes.len();
+        Self { source, target, symbols, placement, aggregates, signatures, files, first_debug_node }
     }
 
     /// Gives the target's symbol `to` the meaning that `from` has in the source.
@@ -69,6 +72,8 @@ impl<'a> Translator<'a> {
     }
 
     pub fn body(&mut self, body: &mut Body) -> Result<(), Refusal> {
+        body.scopes.locations_mut().try_for_each(|location| self.location(location))?;
+        body.scopes.nodes_mut().for_each(|node| self.debug_node(node));
         body.renumber(|node, location| {
             self.node(node)?;
             self.location(location)
@@ -86,6 +91,9 @@ impl<'a> Translator<'a> {
             },
             Op::Bits(bits) if node.ty.has_ptr_lanes() => {
                 *bits &= u64::MAX >> (64 - self.target.types.bits(node.ty));
+            }
+            Op::Bind { variable, expression, .. } => {
+                expression.iter_mut().chain([variable]).for_each(|node| self.debug_node(node));
             }
             Op::Call(signature) => *signature = self.signature(*signature)?,
             Op::Asm(asm) => *asm = self.target.intern_asm(self.source.asm(*asm)),
@@ -113,6 +121,10 @@ impl<'a> Translator<'a> {
         }
         location.file = self.files[&location.file];
         Ok(())
+    }
+
+    fn debug_node(&self, node: &mut DebugId) {
+        *node = DebugId::new(self.first_debug_node + node.index());
     }
 
     /// Offsets were settled when the source was read, so a type in memory must keep its size.

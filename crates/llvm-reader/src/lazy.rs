@@ -2,8 +2,8 @@
 
 use ptxc_ir::{Module, SymbolId};
 
-use crate::Error;
 use crate::bitcode::{self, Decoder, Stream};
+use crate::{Detail, Error};
 
 /// A module that is read no further than needed. Text is read whole.
 pub struct LazyModule {
@@ -21,7 +21,8 @@ impl LazyModule {
     pub fn open(name: &str, bytes: Vec<u8>) -> Result<Self, Error> {
         let contents = if bitcode::is_bitcode(&bytes) {
             let mut stream = Stream::new(bytes);
-            let decoder = Decoder::open(&mut stream).map_err(|fault| Error::whole(name, fault))?;
+            let decoder = Decoder::open(&mut stream, Detail::Lines)
+                .map_err(|fault| Error::whole(name, fault))?;
             Contents::Bitcode(Box::new((decoder, stream)))
         } else {
             Contents::Whole(Box::new(crate::read(name, &bytes)?.0))

@@ -28,18 +28,30 @@ pub use error::Error;
 pub use lazy::LazyModule;
 use ptxc_ir::{Diagnostic, Module, Refusal, Source, Workers};
 
+/// How much of the debug information is read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Detail {
+    /// Lines and inlined calls.
+    Lines,
+    /// Everything if a compile unit describes variables, and else lines.
+    VariablesIfAny,
+    /// All that there is.
+    Everything,
+}
+
 /// Reads one module, with the warnings that it draws. `name` is what messages call the input.
 ///
 /// Names and the types written beside operands are checked here. Whether instructions are well
 /// formed is left to [`ptxc_ir::verify`], which must run before the module is compiled.
 pub fn read(name: &str, bytes: &[u8]) -> Result<(Module, Vec<Diagnostic>), Error> {
-    read_with(name, bytes, Workers::default())
+    read_with(name, bytes, Detail::Lines, Workers::default())
 }
 
-/// Like [`read`], with the same result, and shares out the functions of a large text.
+/// Like [`read`], and shares out the functions of a large text, with the same result.
 pub fn read_with(
     name: &str,
     bytes: &[u8],
+    detail: Detail,
     workers: Workers,
 ) -> Result<(Module, Vec<Diagnostic>), Error> {
     let length = u32::try_from(bytes.len()).ok().filter(|&length| length < u32::MAX);
@@ -50,9 +62,9 @@ pub fn read_with(
         return Err(Error::whole(name, message));
     }
     let parsed = if bitcode::is_bitcode(bytes) {
-        bitcode::parse(bytes)
+        bitcode::parse(bytes, detail)
     } else {
-        text::parse(bytes, workers)
+        text::parse(bytes, detail, workers)
     };
     let (mut module, warnings) = parsed.map_err(|fault| Error::new(name, bytes, fault.into()))?;
     module.context.sources.push(Source { name: name.to_owned(), length });

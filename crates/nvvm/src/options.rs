@@ -25,8 +25,9 @@ pub(crate) fn parse(words: &[impl AsRef<str>]) -> Result<Options, String> {
     words.into_iter().try_fold(defaults, |options, word| {
         Ok(match word.split_once('=').unwrap_or((word, "")) {
             ("-arch", _) if word.contains('=') => options,
+            ("-g", "") => options.with_debug(true),
             // Line information comes from the IR, and jump tables are ours to choose.
-            ("-g" | "-generate-line-info", "") => options,
+            ("-generate-line-info", "") => options,
             ("-jump-table-density", percent) if matches!(percent.parse(), Ok(0..=101u8)) => options,
             // libNVVM prints no `.maxnreg` for the first, and the second only saves it time.
             ("-maxreg", registers) if registers.parse::<u32>().is_ok() => options,

@@ -1,7 +1,9 @@
 //! Copying instructions from one body into another.
 
-use ptxc_ir::{Block, Body, EntityRef, Location, Op, Value};
+use ptxc_ir::{Block, Body, EntityRef, Location, Op, Type, Value};
 use smallvec::SmallVec;
+
+use crate::passes::inline::frames::Frames;
 
 /// Makes one copy of a body's code.
 pub(crate) struct Importer<'a> {
@@ -9,16 +11,16 @@ pub(crate) struct Importer<'a> {
     copies: Vec<Option<Value>>,
     /// What is added to the number of each `noalias` domain.
     first_domain: u32,
-    /// The line of instructions that have none.
-    fallback: Location,
+    /// `None` if the copy takes the place of the source, instead of going into a caller.
+    frames: Option<Frames<'a>>,
 }
 
 impl<'a> Importer<'a> {
     /// `arguments` stand for the parameters of `source`.
-    pub fn new(source: &'a Body, arguments: &[Value], fallback: Location) -> Self {
+    pub fn new(source: &'a Body, arguments: &[Value], frames: Option<Frames<'a>>) -> Self {
         let mut copies = vec![None; source.value_count()];
         copies.iter_mut().zip(arguments).for_each(|(copy, &argument)| *copy = Some(argument));
-        Self { source, copies, first_domain: 0, fallback }
+        Self { source, copies, first_domain: 0, frames }
     }
 
     /// The copy of an instruction.
@@ -49,6 +51,9 @@ impl<'a> Importer<'a> {
     pub fn blocks(&mut self, target: &mut Body) -> Vec<Block> {
         self.add_domains(target);
         let source = self.source;
+        if self.frames.is_none() {
+            target.scopes = source.scopes.clone();
+        }
         let mut renamed = vec![source.entry(); source.block_count()];
         let mut blocks = Vec::new();
         for original in source.blocks() {
@@ -82,8 +87,16 @@ impl<'a> Importer<'a> {
             op => op,
         };
         let own = source.location(original);
-        let location =
-            if own.line == 0 { Location { position: own.position, ..self.fallback } } else { own };
+        let is_binding = matches!(op, Op::Bind { .. });
+        let location = match &mut self.frames {
+            None => own,
+            Some(frames) if own.line == 0 && !is_binding => frames.at_call(own),
+            Some(frames) => match frames.location(&mut target.scopes, own) {
+                Some(location) => location,
+                None if is_binding => return self.nothing(target, original),
+                None => frames.at_call(own),
+            },
+        };
         let copy = target.create(op, node.ty, node.flags, source.operands(original), location);
         if let Op::Load(_) | Op::Store(_) = op
             && let Some(hint) = source.hints.get(original)
@@ -93,6 +106,15 @@ impl<'a> Importer<'a> {
             copied.scopes.iter_mut().for_each(|scopes| scopes.domain += self.first_domain);
         }
         self.copies[original.index()] = Some(copy);
+        copy
+    }
+
+    /// A copy that is already deleted, for a variable whose scope is not kept.
+    #[cold]
+    fn nothing(&mut self, target: &mut Body, original: Value) -> Value {
+        let (node, void) = (self.source[original], target.constant(Op::Poison, Type::VOID));
+        let copy = target.create(node.op, node.ty, node.flags, &[], Location::default());
+        target.replace(copy, void);
         copy
     }
 

@@ -10,7 +10,8 @@ use crate::passes::loops::{
 use crate::passes::{
     constant_variables, dead_code, dead_symbols, flatten, hints, inherit_attributes, inline,
     pointer_merges, redundant_phis, reflect, remarks, share, signatures, simplify, split_objects,
-    split_phis, sroa, stack_copies, tail_calls, thread_jumps, tidy_blocks, unreachable, variadics,
+    split_phis, sroa, stack_copies, tail_calls, thread_jumps, tidy_blocks, unreachable, variables,
+    variadics,
 };
 use crate::runner::{ModulePass, Outcome, Runner};
 use crate::unit::{FunctionPass, Size, Unit};
@@ -18,6 +19,7 @@ use crate::unit::{FunctionPass, Size, Unit};
 pub(crate) const FUNCTION_PASSES: &[&FunctionPass] = &[
     &unreachable::PASS,
     &reflect::PASS,
+    &variables::PASS,
     &sroa::PASS,
     &pointer_merges::PASS,
     &stack_copies::PASS,
@@ -110,6 +112,9 @@ pub(crate) fn run(runner: &mut Runner) -> Outcome {
 fn prepare(unit: &mut Unit) -> Outcome {
     unit.run(&unreachable::PASS)?;
     unit.run(&reflect::PASS)?;
+    if unit.may_optimize() {
+        unit.run(&variables::PASS)?;
+    }
     // The inliner must see which accesses are based on which parameter.
     if unit.may_optimize() && inline::has_restricted_parameters(unit.function) {
         unit.run(&sroa::PASS)?;
@@ -122,6 +127,8 @@ fn optimize(unit: &mut Unit) -> Outcome {
     if !unit.may_optimize() {
         return Ok(());
     }
+    // A call can force in a function that was not to be optimised.
+    unit.run(&variables::PASS)?;
     clean(unit)?;
     if unit.run(&tail_calls::PASS)? {
         clean(unit)?;

@@ -10,6 +10,7 @@ use crate::Diagnostic;
 pub struct Compiled {
     ptx: String,
     target: Target,
+    is_debug: bool,
     kernels: Vec<Kernel>,
     undefined: Vec<String>,
     renamed: Vec<(String, String)>,
@@ -18,10 +19,12 @@ pub struct Compiled {
 
 impl Compiled {
     pub(crate) fn new(output: ptxc_codegen::Output, diagnostics: Vec<Diagnostic>) -> Self {
-        let ptxc_codegen::Output { ptx, target, kernels, undefined, renamed, .. } = output;
+        let ptxc_codegen::Output { ptx, target, is_debug, kernels, undefined, renamed, .. } =
+            output;
         Self {
             ptx,
             target,
+            is_debug,
             kernels: kernels.into_iter().map(|kernel| Kernel::new(kernel, target)).collect(),
             undefined,
             renamed,
@@ -42,6 +45,12 @@ impl Compiled {
     /// The architecture and PTX version that the text states.
     pub fn target(&self) -> Target {
         self.target
+    }
+
+    /// Whether this is a [debug build](crate::Options::with_debug). ptxas takes its PTX only
+    /// at `-O0`, and keeps the DWARF with `-g`.
+    pub fn is_debug(&self) -> bool {
+        self.is_debug
     }
 
     /// The kernels that the text defines.

@@ -46,6 +46,7 @@ pub struct Options {
     pub(crate) prefers_modules_sm: bool,
     pub(crate) ptx_version: Option<PtxVersion>,
     pub(crate) opt_level: OptLevel,
+    pub(crate) debug: bool,
     pub(crate) atomics: Atomics,
     pub(crate) libnvvm_calls: bool,
     pub(crate) fp_contract: FpContract,
@@ -72,6 +73,7 @@ impl Options {
             prefers_modules_sm: false,
             ptx_version: None,
             opt_level: OptLevel::default(),
+            debug: false,
             atomics: Atomics::default(),
             libnvvm_calls: false,
             fp_contract: FpContract::default(),
@@ -117,6 +119,15 @@ impl Options {
     #[must_use]
     pub fn with_opt_level(mut self, level: OptLevel) -> Self {
         self.opt_level = level;
+        self
+    }
+
+    /// Asks for a debug build at any level: the input's debug information is printed as DWARF,
+    /// under a `.target debug` that turns ptxas's optimiser off. By default that happens only at
+    /// [`OptLevel::O0`], and only if the input describes its variables.
+    #[must_use]
+    pub fn with_debug(mut self, debug: bool) -> Self {
+        self.debug = debug;
         self
     }
 

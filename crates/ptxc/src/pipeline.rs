@@ -1,7 +1,8 @@
 //! The stages of a compilation, in order.
 
-use ptxc_ir::{Diagnostic, Module, Position};
+use ptxc_ir::{Diagnostic, Module, Position, Severity};
 use ptxc_kernel_metadata::{PtxVersion, Target};
+use ptxc_llvm_reader::Detail;
 
 use crate::diagnostic::Reporter;
 use crate::threads::Crew;
@@ -46,7 +47,7 @@ pub fn verify<'a>(
 ) -> Result<Vec<crate::Diagnostic>, Error> {
     let inputs: Vec<_> = inputs.into_iter().collect();
     let mut reporter = Reporter::new(&inputs);
-    let result = read(&inputs, &Crew::new(&Threads::Off), &mut reporter);
+    let result = read(&inputs, Detail::VariablesIfAny, &Crew::new(&Threads::Off), &mut reporter);
     reporter.finish(result).map(|(_, warnings)| warnings)
 }
 
@@ -60,7 +61,13 @@ fn optimized_module(
     if inputs.is_empty() {
         return Err(Diagnostic::error(Position::UNKNOWN, "there is no input"));
     }
-    let mut module = ptxc_linker::link(read(inputs, crew, reporter)?)?;
+    let detail = match (options.debug, options.opt_level) {
+        (true, _) => Detail::Everything,
+        (false, OptLevel::O0) => Detail::VariablesIfAny,
+        (false, _) => Detail::Lines,
+    };
+    let mut module = ptxc_linker::link(read(inputs, detail, crew, reporter)?)?;
+    reporter.extend(missing_debug_information(&module, options));
     crate::launch_bounds::apply(&mut module, options)?;
     let codegen = codegen_options(&module, options)?;
     if !codegen.target.sm().is_known() {
@@ -80,6 +87,21 @@ fn optimized_module(
     Ok((module, codegen))
 }
 
+fn missing_debug_information(module: &Module, options: &Options) -> Option<Diagnostic> {
+    let (severity, message) = match &module.context.debug {
+        debug if debug.has_unread_variables => (
+            Severity::Warning,
+            "debug information about variables is left out, and lines are kept; \
+             -g or -O0 keeps all of it, and turns ptxas's optimiser off",
+        ),
+        debug if options.debug && debug.units.is_empty() => {
+            (Severity::Note, "-g has no effect, since no input has debug information")
+        }
+        _ => return None,
+    };
+    Some(Diagnostic::new(severity, Position::UNKNOWN, message))
+}
+
 fn optimizer_options(options: &Options, target: Target) -> ptxc_optimizer::Options {
     use ptxc_optimizer::Level;
     let mut optimizer = ptxc_optimizer::Options::new(target);
@@ -96,14 +118,23 @@ fn optimizer_options(options: &Options, target: Target) -> ptxc_optimizer::Optio
     optimizer
 }
 
-fn read(inputs: &[Input], crew: &Crew, reporter: &mut Reporter) -> Result<Vec<Module>, Diagnostic> {
+fn read(
+    inputs: &[Input],
+    detail: Detail,
+    crew: &Crew,
+    reporter: &mut Reporter,
+) -> Result<Vec<Module>, Diagnostic> {
     let read_one = |(index, input): (usize, &Input)| {
         if let Some(built) = input.built {
             return Ok(built.ir.clone());
         }
-        let (module, warnings) =
-            ptxc_llvm_reader::read_with(input.name, input.bytes, crew.workers_to_read(input.bytes))
-                .map_err(|error| reporter.within_input(index, error.into_diagnostic()))?;
+        let (module, warnings) = ptxc_llvm_reader::read_with(
+            input.name,
+            input.bytes,
+            detail,
+            crew.workers_to_read(input.bytes),
+        )
+        .map_err(|error| reporter.within_input(index, error.into_diagnostic()))?;
         for warning in warnings {
             reporter.add(reporter.within_input(index, warning));
         }
@@ -139,6 +170,7 @@ fn codegen_options(
     let target = target.map_err(|error| Diagnostic::error(Position::UNKNOWN, error.to_string()))?;
     Ok(ptxc_codegen::Options {
         lower_version: version.is_none(),
+        is_optimized: options.opt_level > OptLevel::O0,
         convention: match options.libnvvm_calls && sm.number() < 100 {
             true => ptxc_codegen::Convention::HalfAsWord,
             false => ptxc_codegen::Convention::HalfAsBytes,

@@ -58,18 +58,20 @@ impl Ptxas {
         &self.path
     }
 
-    /// Assembles `ptx` for the chip that its `.target` names.
+    /// Assembles `ptx` for the chip that its `.target` names, and with `-g` if that says `debug`.
     pub fn assemble(&self, ptx: &str, options: AssembleOptions) -> Result<Assembled, Error> {
         let mut target_words = directive(ptx, ".target");
         let target = target_words.next().ok_or(Error::NoTarget)?;
-        let level = match (options.opt_level, target_words.any(|word| word == "debug")) {
+        let is_debug = target_words.any(|word| word == "debug");
+        let level = match (options.opt_level, is_debug) {
             (None | Some(OptLevel::O0), true) => OptLevel::O0,
             (Some(_), true) => return Err(Error::OptimizedDebug),
             (level, false) => level.unwrap_or(OptLevel::O3),
         };
         let mut flags = vec![format!("--gpu-name={target}"), format!("-O{}", level as u8)];
         flags.extend(options.relocatable.then(|| "--compile-only".to_owned()));
-        flags.extend(options.line_info.then(|| "--generate-line-info".to_owned()));
+        flags.extend(is_debug.then(|| "--device-debug".to_owned()));
+        flags.extend((options.line_info && !is_debug).then(|| "--generate-line-info".to_owned()));
 
         let (outcome, mut log) = self
             .run(ptx, &flags)

@@ -81,7 +81,7 @@ impl Layout {
         }
     }
 
-    fn rank(&self, block: Block) -> u32 {
+    pub fn rank(&self, block: Block) -> u32 {
         self.ranks[block.index()]
     }
 
@@ -110,7 +110,10 @@ fn block_order(body: &Body) -> Vec<Block> {
 impl Selector<'_> {
     pub fn start_block(&mut self, block: Block) {
         self.out.place(self.layout.label(block));
-        self.line = Location::default();
+        self.lines.last = Location::default();
+        if let Some(recorder) = &mut self.recorder {
+            recorder.start_block(self.layout.label(block));
+        }
         if self.layout.rolled.contains(block) {
             self.out.no_unroll();
         }

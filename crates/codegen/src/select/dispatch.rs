@@ -127,6 +127,7 @@ impl Selector<'_> {
                     this.store(memory, stored);
                 }
             }),
+            Op::Bind { .. } => self.statement(|this| this.bind(value)),
             Op::Fence(ordering, scope) => self.statement(|this| this.fence(ordering, scope)),
             Op::MemCopy { .. } | Op::MemSet(_) => {
                 self.statement(|this| this.block_operation(value))

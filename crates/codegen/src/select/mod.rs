@@ -10,11 +10,13 @@ mod bits;
 mod block_memory;
 mod call;
 mod control;
+mod debug;
 mod dispatch;
 mod float;
 mod float_convert;
 mod integer;
 mod integer_intrinsics;
+mod lines;
 mod memory;
 mod parameters;
 mod phi;
@@ -25,8 +27,8 @@ mod wide;
 
 use ptxc_emitter::{self as ptx, Mnemonic, Operand, Register, RegisterClass};
 use ptxc_ir::{
-    Body, Context, Diagnostic, EntityRef, Function, FunctionAttributes, Location, Position,
-    Refusal, SymbolId, Types, Value,
+    Body, Context, Diagnostic, EntityRef, Function, FunctionAttributes, Position, Refusal,
+    SymbolId, Types, Value,
 };
 use ptxc_kernel_metadata::Features;
 use rustc_hash::FxHashMap;
@@ -35,6 +37,7 @@ use self::control::Layout;
 use self::val::{Upper, Val};
 use crate::Options;
 use crate::declare::Declarations;
+use crate::dwarf::FunctionFacts;
 use crate::needs::Needs;
 
 /// The memory that one thread reuses from function to function.
@@ -74,8 +77,9 @@ struct Selector<'a> {
     stack_is_reachable: bool,
     /// Whether `f32` instructions carry `.ftz`.
     flushes_denormals: bool,
-    /// The last `.loc` in this block.
-    line: Location,
+    lines: lines::Lines,
+    /// Set in a debug build.
+    recorder: Option<debug::Recorder>,
     /// The first reason to refuse the function. Selection goes on to the end of the instruction.
     refusal: Option<Refusal>,
 }
@@ -88,7 +92,7 @@ pub(crate) fn function(
     id: SymbolId,
     body: &Body,
     scratch: &mut Scratch,
-) -> Result<Needs, Diagnostic> {
+) -> Result<(Needs, Option<FunctionFacts>), Diagnostic> {
     let symbol = &context.symbols[id];
     let refuse = |(position, problem): (Position, Refusal)| {
         let position = if position == Position::UNKNOWN { symbol.position } else { position };
@@ -124,18 +128,24 @@ pub(crate) fn function(
         variadic_arguments: Val::Undefined,
         stack_is_reachable: !function.is_kernel() || layout.has_stack_objects,
         flushes_denormals: function.attributes.contains(FunctionAttributes::FLUSH_F32_DENORMALS),
-        line: Location::default(),
+        lines: lines::Lines::default(),
+        recorder: debug::Recorder::new(body),
         refusal: None,
     };
     selector.run().map_err(refuse)?;
+    let facts = selector.finish_recording();
     selector.out.remove_unused();
     selector.out.coalesce_moves();
-    Ok(selector.needs)
+    Ok((selector.needs, facts))
 }
 
 impl Selector<'_> {
     fn run(&mut self) -> Result<(), (Position, Refusal)> {
         let body = self.body;
+        if let Some(function) = &body.scopes.function {
+            self.mark_line(function.opening);
+        }
+        self.recorder.iter_mut().for_each(|recorder| _ = recorder.mark(self.out));
         self.receive_parameters();
         self.load_shared_bases();
         self.allocate_phis();
@@ -151,17 +161,6 @@ impl Selector<'_> {
             }
         }
         Ok(())
-    }
-
-    #[inline]
-    fn mark_line(&mut self, location: Location) {
-        let line = Location { position: Position::UNKNOWN, ..location };
-        if line.line != 0 && line != self.line {
-            self.line = line;
-            if let Some(&file) = self.declarations.files.get(usize::from(line.file)) {
-                self.out.location(file, line.line, line.column.into());
-            }
-        }
     }
 
     /// Refuses the function as unsupported.

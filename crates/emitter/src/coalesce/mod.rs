@@ -63,7 +63,8 @@ impl Body {
                 _ => None,
             })
             .collect();
-        if moves.is_empty() {
+        // A debugger may read a kept register anywhere.
+        if moves.is_empty() || !self.kept.is_empty() {
             return;
         }
         let numbers = self.register_counts.map(|count| vec![0; count as usize + 1]);

@@ -6,7 +6,7 @@ use super::{number, parameter};
 use crate::body::{Run, Statement};
 use crate::module::{Entry, Kind};
 use crate::{
-    Body, Definition, Error, Guard, Mnemonic, Module, Name, Operand, Register, RegisterClass,
+    Body, Definition, Error, File, Guard, Mnemonic, Module, Name, Operand, Register, RegisterClass,
     Signature, Symbol, names,
 };
 
@@ -37,7 +37,12 @@ pub(crate) fn function(
     printer.out.push_str("}\n");
     match printer.misuse {
         Some(misuse) => Err(Error::Misuse(misuse)),
-        None => Ok(Definition { function, text: printer.out, references: printer.references }),
+        None => Ok(Definition {
+            function,
+            text: printer.out,
+            references: printer.references,
+            inlined_functions: body.inlined_functions.clone(),
+        }),
     }
 }
 
@@ -62,6 +67,13 @@ impl Printer<'_> {
         self.text(stem);
         number(&mut self.out, index);
         self.out.push_str(&self.module.names.own_suffix);
+    }
+
+    fn place(&mut self, prefix: &str, (file, line, column): (File, u32, u32)) {
+        for (before, value) in [(prefix, file.0), (" ", line), (" ", column)] {
+            self.text(before);
+            number(&mut self.out, value);
+        }
     }
 
     fn declarations(&mut self) {
@@ -95,11 +107,16 @@ impl Printer<'_> {
                 self.text(":\n");
             }
             Statement::Location { file, line, column } => {
-                self.text("\t.loc\t");
-                for (value, separator) in [(file.0, ' '), (line, ' '), (column, '\n')] {
-                    number(&mut self.out, value);
-                    self.out.push(separator);
-                }
+                self.place("\t.loc\t", (file, line, column));
+                self.text("\n");
+            }
+            Statement::InlinedLocation { place, function, call } => {
+                self.place("\t.loc\t", place);
+                self.out.extend([", function_name ", names::STRING]);
+                number(&mut self.out, self.function.0);
+                self.own("_", function.0);
+                self.place(", inlined_at ", call);
+                self.text("\n");
             }
             Statement::NoUnroll => self.text("\t.pragma \"nounroll\";\n"),
             Statement::BranchTable(operands) => self.branch_table(index, operands),

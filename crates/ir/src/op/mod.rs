@@ -12,8 +12,8 @@ pub use vocabulary::{
 };
 
 use crate::{
-    Align, AsmId, Block, BlockList, Body, Context, Effects, Intrinsic, NvvmId, SignatureId,
-    SymbolId, Type, Value, limits,
+    Align, AsmId, Block, BlockList, Body, Context, DebugId, Effects, Intrinsic, NvvmId,
+    SignatureId, SymbolId, Type, Value, limits,
 };
 
 const VOID: Type = Type::VOID;
@@ -215,6 +215,12 @@ operations! {
             ty == VOID && is_ptr(to) && is_int(bytes);
         /// \[address of a `va_list`\]
         VaArg = "va_arg", ORDERED, [list] => is_ptr(list) && ty != VOID;
+
+        /// \[value or address\] of the user's `variable` from here on, in a debug build; poison if
+        /// that is unknown. A debugger that stops here reads memory too.
+        Bind { variable: DebugId, expression: Option<DebugId>, is_address: bool } =
+            if is_address { "dbg_declare" } else { "dbg_value" }, READS | Effects::SIDE_EFFECTS,
+            [operand] => ty == VOID && (!is_address || is_ptr(operand));
 
         /// \[arguments\] of a target-independent intrinsic.
         Intrinsic(intrinsic: Intrinsic) = intrinsic.name(), intrinsic.effects(), [ref arguments @ ..] =>

@@ -3,10 +3,11 @@
 use std::fmt::{self, Formatter, Write};
 
 use super::Printer;
+use super::debug::{self, PrintedScope};
 use super::spelling::{TypeName, list, overload_suffix, quoted};
 use crate::{
-    Access, Block, Body, Flags, Intrinsic, Op, Ordering, Scope, SecondaryMap, SignatureId, Type,
-    Value, ValueRange,
+    Access, Block, Body, DebugId, EntityRef, Flags, Intrinsic, Op, Ordering, Scope, SecondaryMap,
+    SignatureId, Type, Value, ValueRange,
 };
 
 /// Prints a body. Values and blocks are numbered in order, so that equal code gives equal text.
@@ -31,7 +32,7 @@ impl<'a, 'm> BodyPrinter<'a, 'm> {
         Self { printer, body, value_numbers, block_numbers }
     }
 
-    pub fn print(&mut self, f: &mut Formatter<'_>, subprogram: Option<usize>) -> fmt::Result {
+    pub fn print(&mut self, f: &mut Formatter<'_>, scopes: &[PrintedScope]) -> fmt::Result {
         let body = self.body;
         // LLVM wants a phi entry for every edge, not for every predecessor.
         let mut edges = rustc_hash::FxHashMap::default();
@@ -43,6 +44,10 @@ impl<'a, 'm> BodyPrinter<'a, 'm> {
         for block in body.blocks() {
             writeln!(f, "b{}:", self.block_numbers[block])?;
             for &value in body.instructions(block) {
+                if let Op::Bind { variable, expression, .. } = body[value].op {
+                    self.record(f, value, variable, expression, scopes)?;
+                    continue;
+                }
                 let mut line = String::new();
                 if body[value].ty != Type::VOID {
                     write!(line, "{} = ", self.value(value))?;
@@ -50,11 +55,35 @@ impl<'a, 'm> BodyPrinter<'a, 'm> {
                 self.instruction(&mut line, value, |from| {
                     *edges.get(&(from, block)).unwrap_or(&0)
                 })?;
-                self.attachments(&mut line, value, subprogram)?;
+                self.attachments(&mut line, value, scopes)?;
                 writeln!(f, "  {line}")?;
             }
         }
         Ok(())
+    }
+
+    fn record(
+        &mut self,
+        f: &mut Formatter<'_>,
+        binding: Value,
+        variable: DebugId,
+        expression: Option<DebugId>,
+        scopes: &[PrintedScope],
+    ) -> fmt::Result {
+        let (body, context) = (self.body, self.printer.speller.context);
+        if scopes.is_empty() || body.scopes.node(0).is_none() {
+            return Ok(());
+        }
+        let operations = expression.map_or(&[][..], |node| context.debug.nodes[node].operations());
+        writeln!(
+            f,
+            "    #{}({}, !{}, {}, !{})",
+            body[binding].op.name(),
+            self.typed(body.operands(binding)[0]),
+            variable.index(),
+            debug::expression(operations),
+            self.printer.metadata.location(context, scopes, body.location(binding)),
+        )
     }
 
     fn value(&self, value: Value) -> String {
@@ -253,14 +282,12 @@ impl<'a, 'm> BodyPrinter<'a, 'm> {
         &mut self,
         out: &mut String,
         value: Value,
-        subprogram: Option<usize>,
+        scopes: &[PrintedScope],
     ) -> fmt::Result {
         let (node, location) = (self.body[value], self.body.location(value));
         let Printer { metadata, speller, .. } = &mut *self.printer;
-        if let Some(subprogram) = subprogram
-            && (location.line != 0 || matches!(node.op, Op::Call(_)))
-        {
-            write!(out, ", !dbg !{}", metadata.location(speller.context, subprogram, location))?;
+        if !scopes.is_empty() && (location.line != 0 || matches!(node.op, Op::Call(_))) {
+            write!(out, ", !dbg !{}", metadata.location(speller.context, scopes, location))?;
         }
         if matches!(node.op, Op::Load(_)) && node.flags.contains(Flags::INVARIANT) {
             write!(out, ", !invariant.load !{}", metadata.node("!{}".into()))?;

@@ -1,5 +1,6 @@
 //! Prints a module as text that LLVM 22 accepts. This is for people and tests, so it is not fast.
 
+mod debug;
 mod instruction;
 mod metadata;
 mod spelling;
@@ -8,14 +9,15 @@ use std::fmt::{self, Display, Formatter};
 
 use indexmap::IndexMap;
 use ptxc_kernel_metadata::KernelMetadata;
+use rustc_hash::FxHashMap;
 
 use self::instruction::BodyPrinter;
 use self::metadata::Metadata;
 pub use self::spelling::TypeName;
 use self::spelling::{Speller, list, quoted};
 use crate::{
-    AbiType, AddressSpace, Extension, Function, FunctionAttributes, Handle, Initializer, Linkage,
-    Module, ParameterFlags, SymbolId, SymbolKind, Type, Variable,
+    AbiType, AddressSpace, DebugId, EntityRef, Extension, Function, FunctionAttributes, Handle,
+    Initializer, Linkage, Module, ParameterFlags, SymbolId, SymbolKind, Type, Variable,
 };
 
 impl Display for Module {
@@ -23,7 +25,8 @@ impl Display for Module {
         let printer = Printer {
             module: self,
             speller: Speller::new(&self.context),
-            metadata: Metadata::default(),
+            metadata: Metadata::new(&self.context),
+            placed: self.context.debug.placed.iter().map(|&(node, id)| (id, node)).collect(),
             intrinsics: IndexMap::new(),
         };
         printer.print(f)
@@ -34,6 +37,8 @@ struct Printer<'a> {
     module: &'a Module,
     speller: Speller<'a>,
     metadata: Metadata,
+    /// The `!dbg` of each variable.
+    placed: FxHashMap<SymbolId, DebugId>,
     /// The declaration of each intrinsic called so far, by name.
     intrinsics: IndexMap<String, String>,
 }
@@ -94,7 +99,8 @@ impl Printer<'_> {
             None => self.speller.ty(variable.ty).to_string(),
         };
         let kind = if variable.constant { "constant" } else { "global" };
-        writeln!(f, "{kind} {contents}, align {}", variable.align)?;
+        let debug = self.placed.get(&id).map(|node| format!(", !dbg !{}", node.index()));
+        writeln!(f, "{kind} {contents}, align {}{}", variable.align, debug.unwrap_or_default())?;
 
         let handle = variable.handle.map(|handle| match handle {
             Handle::Texture => "texture",
@@ -250,15 +256,12 @@ impl Printer<'_> {
         if let Some(version) = context.ptx_version {
             write!(f, " \"target-features\"=\"+ptx{}{}\"", version.major(), version.minor())?;
         }
-        let first_line =
-            body.all_instructions().map(|value| body.location(value)).find(|at| at.line != 0);
-        let subprogram =
-            first_line.map(|at| self.metadata.subprogram(context, self.speller.name(id), at.file));
-        if let Some(subprogram) = subprogram {
-            write!(f, " !dbg !{subprogram}")?;
+        let scopes = self.metadata.scopes(context, self.speller.name(id), body);
+        if let Some(subprogram) = scopes.first() {
+            write!(f, " !dbg !{}", subprogram.node())?;
         }
         writeln!(f, " {{")?;
-        BodyPrinter::new(self, body).print(f, subprogram)?;
+        BodyPrinter::new(self, body).print(f, &scopes)?;
         writeln!(f, "}}")
     }
 }

@@ -4,11 +4,13 @@ use ptxc_ir::{Block, Body, EntityRef, Flags, Location, Op, SymbolId, Type, Value
 use rustc_hash::FxHashMap;
 
 use super::constant::{Meaning, Slot};
+use super::debug_info::{LAST_RECORD, VALUE_RECORD};
 use super::module::block;
 use super::record::{Fields, signed};
 use super::stream::{Entry, Record, Span, Stream};
 use super::{Decoder, corrupt};
 use crate::error::Result;
+use crate::lower::debug::{self, Binding};
 use crate::lower::scratch_body;
 
 const DECLARE_BLOCKS: u32 = 1;
@@ -16,8 +18,6 @@ const SAME_LOCATION: u32 = 33;
 const LOCATION: u32 = 35;
 const OPERAND_BUNDLE: u32 = 55;
 const BLOCK_ADDRESS_USERS: u32 = 60;
-const FIRST_DEBUG_RECORD: u32 = 61;
-const LAST_DEBUG_RECORD: u32 = 66;
 
 /// The op of a value that is used before its definition. It stands in no block.
 const PLACEHOLDER: Op = Op::Unreachable;
@@ -40,6 +40,12 @@ pub(super) struct Locals {
     /// Where the last of LLVM's instructions starts.
     last_start: Option<(Block, usize)>,
     last_location: Location,
+    pub last_inlined_at: Option<u64>,
+    /// Where the debug records of that instruction go.
+    pub record_place: Option<(Block, usize)>,
+    /// A call of `llvm.dbg.value` or its kin, whose location is yet to come.
+    pub waiting_binding: Option<Binding<u64>>,
+    pub subprogram: Option<u64>,
 }
 
 impl Decoder {
@@ -65,6 +71,7 @@ impl Decoder {
         let result = self.function_records(stream, span).and_then(|()| self.finish_body());
         self.values.truncate(values);
         self.pool.0.truncate(operands);
+        self.debug.forget(nodes.0 as u64..self.metadata.nodes.len() as u64);
         self.metadata.forget_since(nodes);
         self.block = None;
         let body = self.exchange_body(scratch_body());
@@ -87,11 +94,14 @@ impl Decoder {
                 (_, DECLARE_BLOCKS) => self.declare_blocks(fields.next()?, span)?,
                 (_, LOCATION) => {
                     self.locals.last_location = self.debug_location(fields.array()?)?;
-                    self.locate_last_instruction();
+                    self.locate_last_instruction()?;
                 }
-                (_, SAME_LOCATION) => self.locate_last_instruction(),
+                (_, SAME_LOCATION) => self.locate_last_instruction()?,
                 (_, OPERAND_BUNDLE) => self.locals.bundles.push(record.operands.to_vec()),
-                (_, BLOCK_ADDRESS_USERS | FIRST_DEBUG_RECORD..=LAST_DEBUG_RECORD) => {}
+                (_, code @ VALUE_RECORD..=LAST_RECORD) if self.debug.keeps_nodes() => {
+                    self.debug_record(code, fields)?;
+                }
+                (_, BLOCK_ADDRESS_USERS | VALUE_RECORD..=LAST_RECORD) => {}
                 (_, code) => self.statement(code, fields)?,
             }
         }
@@ -116,22 +126,26 @@ impl Decoder {
             self.locals.entry_terminator = self.body.instructions_mut(self.body.entry()).pop();
         }
         let first = self.body.instructions(block).len();
+        self.locals.waiting_binding = None;
         let value = self.instruction(code, fields)?;
         let last = self.body.instructions(block)[first..].last().copied();
         self.locals.instructions.push(last);
         self.locals.last_start = Some((block, first));
+        self.locals.record_place = self.locals.last_start;
         if last.is_some_and(|last| self.body[last].op.is_terminator()) {
             self.locals.ended_blocks += 1;
         }
         if self.type_of(value) == Type::VOID { Ok(()) } else { self.define(value) }
     }
 
-    fn locate_last_instruction(&mut self) {
-        let Some((block, first)) = self.locals.last_start.take() else { return };
+    fn locate_last_instruction(&mut self) -> Result<()> {
+        let Some((block, first)) = self.locals.last_start.take() else { return Ok(()) };
         for index in first..self.body.instructions(block).len() {
             let instruction = self.body.instructions(block)[index];
             *self.body.location_mut(instruction) = self.locals.last_location;
         }
+        let (binding, call) = (self.locals.waiting_binding.take(), self.locals.last_inlined_at);
+        binding.map_or(Ok(()), |binding| debug::bind(self, binding, call))
     }
 
     #[inline]
@@ -155,7 +169,7 @@ impl Decoder {
         }
         self.body.instructions_mut(self.body.entry()).extend(self.locals.entry_terminator);
         self.body.resolve_aliases();
-        Ok(())
+        debug::finish_body(self, self.locals.subprogram)
     }
 
     #[inline]
@@ -196,7 +210,7 @@ impl Decoder {
     }
 
     #[inline]
-    fn value(&mut self, id: u32, ty: Type) -> Result<Value> {
+    pub(super) fn value(&mut self, id: u32, ty: Type) -> Result<Value> {
         let value = if (id as usize) < self.values.len() {
             self.defined_value(id)?
         } else {

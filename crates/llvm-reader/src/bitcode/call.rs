@@ -41,6 +41,11 @@ impl Decoder {
     ) -> Result<Value> {
         let ty = self.function_type(fields.next()?)?;
         let callee = self.callee(fields)?;
+        if let Callee::Intrinsic(IntrinsicCallee::Debug(kind)) = callee
+            && self.debug.keeps_nodes()
+        {
+            self.debug_call(kind, *fields)?;
+        }
         for bundle in std::mem::take(&mut self.locals.bundles) {
             callee.check_operand_bundles()?;
             self.assumption_bundle(Fields(&bundle))?;

@@ -118,6 +118,16 @@ impl Decoder {
         Ok(value)
     }
 
+    /// The constant with this number, if it is a plain number of at most 64 bits.
+    pub(super) fn integer_constant(&mut self, id: u64) -> Result<Option<Value>> {
+        match pick(&self.values, id, "value")?.meaning {
+            Meaning::Constant(Kept { code: NULL | INTEGER, .. }, _) => {
+                self.constant(id, 0).map(Some)
+            }
+            _ => Ok(None),
+        }
+    }
+
     fn constant_type(&mut self, ty: Option<u64>) -> Result<Type> {
         ty.map_or(Ok(Type::I32), |ty| self.value_type(ty))
     }

@@ -1,18 +1,17 @@
-//! The table of metadata. Of the debug information, only what line tables need is kept.
+//! The table of metadata.
 
 use std::borrow::Cow;
 
-use ptxc_ir::{Location, SourceFile, limits};
+use ptxc_ir::debug::Kind;
 use rustc_hash::FxHashMap;
 
 use super::constant::Meaning;
 use super::record::{self, Fields, Kept, pick};
 use super::stream::{Bits, Record, Span, Stream};
-use super::{Decoder, corrupt};
+use super::{Decoder, corrupt, debug_info};
 use crate::error::{Fault, Result};
-use crate::lower::Lowering;
-use crate::lower::lines::{self, Emission, Units};
-use crate::lower::metadata::{AliasCache, Attachment, Metadata, Operand, Tuple};
+use crate::lower::metadata::{AliasCache, Attachment, COMPILE_UNITS, Metadata, Operand, Tuple};
+use crate::lower::{Lowering, debug};
 
 const STRING: u32 = 1;
 const VALUE: u32 = 2;
@@ -21,45 +20,31 @@ const NAME: u32 = 4;
 const DISTINCT_TUPLE: u32 = 5;
 const KIND: u32 = 6;
 const NAMED_LIST: u32 = 10;
-const FILE: u32 = 16;
-const COMPILE_UNIT: u32 = 20;
-const SUBPROGRAM: u32 = 21;
-const LEXICAL_BLOCK: u32 = 22;
-const LEXICAL_BLOCK_FILE: u32 = 23;
 const STRINGS: u32 = 35;
 const SYMBOL_ATTACHMENT: u32 = 36;
 const INDEX_OFFSET: u32 = 38;
 const INDEX: u32 = 39;
 
+/// The fixed number of `!dbg` among the kinds of attachment.
+const DEBUG_KIND: u64 = 0;
+
 /// Where a node names another, it stores that one's index plus one, and 0 for none.
 #[derive(Clone, Copy)]
-enum Node {
-    Text {
-        start: usize,
-        end: usize,
-    },
-    Value(u64),
+pub(super) enum Node {
+    Text { start: usize, end: usize },
+    Value { ty: u64, id: u64 },
     Tuple(Kept),
-    File {
-        name: u64,
-        directory: u64,
-    },
-    /// Leads on to a file, or else to a wider scope.
-    Scope(u64),
-    Unit(Emission),
+    Debug(Kind, Kept),
     Other,
 }
 
 #[derive(Default)]
 pub(super) struct Table {
-    nodes: Vec<Node>,
+    pub nodes: Vec<Node>,
     characters: Vec<u8>,
     kinds: FxHashMap<u64, Attachment>,
     named: Vec<(Vec<u8>, Vec<u64>)>,
-    units: Units,
     alias_cache: AliasCache,
-    /// The index of the file of each scope that the function being read has named.
-    files: FxHashMap<u64, Option<u16>>,
 }
 
 impl Table {
@@ -74,7 +59,6 @@ impl Table {
         }
         self.nodes.truncate(nodes);
         self.characters.truncate(characters);
-        self.files = FxHashMap::default();
     }
 
     pub fn text(&self, index: u64) -> Option<&[u8]> {
@@ -99,23 +83,6 @@ impl Table {
             self.add_text(characters.split_off(..lengths.variable(6)? as usize).ok_or_else(short)?);
         }
         Ok(())
-    }
-
-    fn find_file(&self, mut reference: u64) -> Option<SourceFile> {
-        let string = |reference: u64| {
-            let text = self.text(reference.wrapping_sub(1)).unwrap_or_default();
-            String::from_utf8_lossy(text).into_owned()
-        };
-        for _ in 0..limits::NESTING {
-            match *self.nodes.get(reference.checked_sub(1)? as usize)? {
-                Node::Scope(next) => reference = next,
-                Node::File { name, directory } => {
-                    return Some(SourceFile { directory: string(directory), name: string(name) });
-                }
-                _ => break,
-            }
-        }
-        None
     }
 }
 
@@ -142,19 +109,17 @@ impl Decoder {
                 NAME => name = record::bytes(operands),
                 NAMED_LIST => table.named.push((std::mem::take(&mut name), operands.to_vec())),
                 KIND => self.metadata_kind(record)?,
-                SYMBOL_ATTACHMENT | INDEX_OFFSET | INDEX => {}
+                SYMBOL_ATTACHMENT => self.symbol_attachments(operands),
+                INDEX_OFFSET | INDEX => {}
                 TUPLE | DISTINCT_TUPLE => {
                     table.nodes.push(Node::Tuple(self.pool.keep(TUPLE, operands)));
                 }
-                code => table.nodes.push(match (code, operands) {
-                    (VALUE, &[_, value]) => Node::Value(value),
-                    (FILE, &[_, name, directory, ..]) => Node::File { name, directory },
-                    (COMPILE_UNIT, &[_, _, _, _, _, _, _, _, kind, ..]) => {
-                        Node::Unit(Emission::numbered(kind))
-                    }
-                    (SUBPROGRAM, &[_, scope, _, _, file, ..])
-                    | (LEXICAL_BLOCK | LEXICAL_BLOCK_FILE, &[_, scope, file, ..]) => {
-                        Node::Scope(if file == 0 { scope } else { file })
+                code => table.nodes.push(match (debug_info::kind_of(code), code, operands) {
+                    (_, VALUE, &[ty, id]) => Node::Value { ty, id },
+                    (Some(kind), ..)
+                        if self.debug.may_keep_nodes() || debug_info::is_about_lines(kind) =>
+                    {
+                        Node::Debug(kind, self.pool.keep(code, operands))
                     }
                     _ => Node::Other,
                 }),
@@ -163,16 +128,34 @@ impl Decoder {
         })
     }
 
+    /// `[value, kind, node, kind, node, ...]`
+    fn symbol_attachments(&mut self, operands: &[u64]) {
+        if let (&[id], pairs) = operands.as_rchunks::<2>()
+            && let Some(Meaning::Symbol(symbol, _)) =
+                self.values.get(id as usize).map(|at| at.meaning)
+        {
+            let nodes = pairs.iter().filter(|pair| pair[0] == DEBUG_KIND);
+            self.debug.attached.extend(nodes.map(|pair| (symbol, pair[1])));
+        }
+    }
+
     pub(super) fn named_metadata(&mut self) -> Result<()> {
+        let mut units = Vec::new();
         for (name, nodes) in std::mem::take(&mut self.metadata.named) {
+            units.extend(nodes.iter().filter(|_| name == COMPILE_UNITS));
             nodes.into_iter().try_for_each(|node| self.named_list_entry(&name, node))?;
         }
-        Ok(())
+        debug::compile_units(self, &units)
     }
 
     /// `[instruction, kind, node, kind, node, ...]`. Without the first, they are the function's.
     pub(super) fn attachments(&mut self, record: &Record) -> Result<()> {
-        let (&[index], pairs) = record.operands.as_rchunks::<2>() else { return Ok(()) };
+        let (first, pairs) = record.operands.as_rchunks::<2>();
+        let &[index] = first else {
+            let own = pairs.iter().find(|pair| pair[0] == DEBUG_KIND);
+            self.locals.subprogram = own.map(|pair| pair[1]);
+            return Ok(());
+        };
         let Some(instruction) = pick(&self.locals.instructions, index, "instruction")? else {
             return Ok(());
         };
@@ -186,21 +169,6 @@ impl Decoder {
         Ok(())
     }
 
-    pub(super) fn debug_location(&mut self, [line, column, scope]: [u64; 3]) -> Result<Location> {
-        let table = &mut self.metadata;
-        if !table.units.want_lines() {
-            return Ok(Location::default());
-        }
-        if !table.files.contains_key(&scope) {
-            let file = table.find_file(scope);
-            self.budget
-                .spend(file.as_ref().map_or(0, |f| (f.name.len() + f.directory.len()) / 8))?;
-            let index = file.map(|file| lines::intern_file(&mut self.module.context, file));
-            table.files.insert(scope, index.transpose()?);
-        }
-        Ok(lines::location(line as u32, column.try_into().unwrap_or(0), table.files[&scope]))
-    }
-
     fn metadata_operand(&mut self, reference: u64) -> Result<Operand<'static, u64>> {
         let Some(index) = reference.checked_sub(1) else { return Ok(Operand::Other) };
         Ok(match pick(&self.metadata.nodes, index, "metadata node")? {
@@ -208,7 +176,7 @@ impl Decoder {
                 self.budget.spend(end - start)?;
                 Operand::Text(Cow::Owned(self.metadata.characters[start..end].to_vec()))
             }
-            Node::Value(id) => match pick(&self.values, id, "value")?.meaning {
+            Node::Value { id, .. } => match pick(&self.values, id, "value")?.meaning {
                 Meaning::Symbol(..) | Meaning::Constant(..) => {
                     let value = self.constant(id, 0)?;
                     Operand::of_constant(&self.body, value)
@@ -238,15 +206,6 @@ impl Metadata<'static> for Decoder {
         let references = self.pool.operands(record).to_vec();
         self.budget.spend(references.len())?;
         references.into_iter().map(|reference| self.metadata_operand(reference)).collect()
-    }
-
-    fn compile_unit(&mut self, node: u64) -> Result<()> {
-        if let Node::Unit(emission) = pick(&self.metadata.nodes, node, "metadata node")?
-            && let Some(warning) = self.metadata.units.add(emission)
-        {
-            self.warn(warning);
-        }
-        Ok(())
     }
 
     fn destination(&mut self) -> Lowering<'_> {

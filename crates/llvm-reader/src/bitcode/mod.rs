@@ -7,6 +7,7 @@ mod attributes;
 mod body;
 mod call;
 mod constant;
+mod debug_info;
 mod instruction;
 mod memory;
 mod metadata;
@@ -24,13 +25,15 @@ use rustc_hash::FxHashMap;
 pub(crate) use self::module::is_bitcode;
 use self::stream::Span;
 pub(crate) use self::stream::Stream;
+use crate::Detail;
 use crate::budget::Budget;
 use crate::error::{Fault, Result};
+use crate::lower::debug::DebugState;
 use crate::lower::{CallScratch, Lowering, scratch_body};
 
-pub(crate) fn parse(bytes: &[u8]) -> Result<(Module, Vec<Diagnostic>)> {
+pub(crate) fn parse(bytes: &[u8], detail: Detail) -> Result<(Module, Vec<Diagnostic>)> {
     let mut stream = Stream::new(bytes);
-    let mut decoder = Decoder::open(&mut stream)?;
+    let mut decoder = Decoder::open(&mut stream, detail)?;
     decoder.module.context.symbols.keys().try_for_each(|id| decoder.load(&stream, id))?;
     Ok((decoder.module, decoder.warnings))
 }
@@ -50,6 +53,7 @@ pub(crate) struct Decoder {
     values: Vec<constant::Slot>,
     intrinsics: Vec<call::Declared>,
     metadata: metadata::Table,
+    debug: DebugState<u64>,
     scope_names: Vec<String>,
     bundle_tags: Vec<Vec<u8>>,
     stack_space: AddressSpace,
@@ -66,7 +70,7 @@ pub(crate) struct Decoder {
 
 impl Decoder {
     /// Reads all but the bodies of functions.
-    pub fn open(stream: &mut Stream) -> Result<Self> {
+    pub fn open(stream: &mut Stream, detail: Detail) -> Result<Self> {
         let mut decoder = Self {
             module: Module::default(),
             warnings: Vec::new(),
@@ -78,6 +82,7 @@ impl Decoder {
             values: Vec::new(),
             intrinsics: Vec::new(),
             metadata: metadata::Table::default(),
+            debug: DebugState::new(detail),
             scope_names: Vec::new(),
             bundle_tags: Vec::new(),
             stack_space: AddressSpace::GENERIC,

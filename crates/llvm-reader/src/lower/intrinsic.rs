@@ -5,6 +5,7 @@ use ptxc_ir::{
 };
 use smallvec::{SmallVec, smallvec};
 
+use super::debug::BindingKind;
 use super::expansion::{self, Expansion};
 use super::newer_nvvm::Merged;
 use super::nvvm::{self, Legacy};
@@ -18,6 +19,8 @@ pub(crate) enum IntrinsicCallee {
     Legacy(Legacy),
     Merged(Merged),
     Expanded(Expansion),
+    /// `llvm.dbg.value` and its kin, which only a debug build reads.
+    Debug(BindingKind),
     /// `llvm.experimental.constrained.*`
     Constrained(Op),
 }
@@ -35,6 +38,10 @@ impl IntrinsicCallee {
             IntrinsicName::parse(&current).filter(|_| !is_fold).map(Self::Generic)
         } else if let Some(operation) = name.strip_prefix("llvm.experimental.constrained.") {
             constrained::operation(operation).map(Self::Constrained)
+        } else if let Some(kind) =
+            name.strip_prefix("llvm.dbg.").and_then(|name| BindingKind::named(name.as_bytes()))
+        {
+            Some(Self::Debug(kind))
         } else {
             let expanded = || expansion::named(name.strip_prefix("llvm.")?).map(Self::Expanded);
             IntrinsicName::parse(name).map(Self::Generic).or_else(expanded)
@@ -56,6 +63,7 @@ impl Lowering<'_> {
     ) -> Result<Value, Refusal> {
         let value = match callee {
             IntrinsicCallee::Generic(name) => self.generic(name, call),
+            IntrinsicCallee::Debug(_) => self.generic(IntrinsicName::Ignored, call),
             IntrinsicCallee::Nvvm(id) => {
                 let arguments = &self.current_arguments(id, call.arguments)?;
                 let range = call.result_attributes.range.unwrap_or(ValueRange::FULL);

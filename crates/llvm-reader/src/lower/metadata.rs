@@ -87,9 +87,12 @@ impl Attachment {
     }
 }
 
+/// The list of named metadata that holds the compile units.
+pub(crate) const COMPILE_UNITS: &[u8] = b"llvm.dbg.cu";
+
 /// Whether the list of named metadata called `name` is read.
 pub(crate) fn is_known_list(name: &[u8]) -> bool {
-    matches!(name, b"nvvm.annotations" | b"llvm.module.flags" | b"llvm.dbg.cu")
+    matches!(name, b"nvvm.annotations" | b"llvm.module.flags" | COMPILE_UNITS)
 }
 
 /// A reader's access to nodes, and on top of that what they mean.
@@ -103,7 +106,6 @@ pub(crate) trait Metadata<'a>: Sized {
 
     /// The members of a tuple. Any other kind of node has none.
     fn tuple(&mut self, node: Self::Node) -> Result<Tuple<'a, Self::Node>>;
-    fn compile_unit(&mut self, node: Self::Node) -> Result<()>;
     fn destination(&mut self) -> Lowering<'_>;
     fn fault(node: Self::Node, message: String) -> Fault;
 
@@ -121,7 +123,6 @@ pub(crate) trait Metadata<'a>: Sized {
         match list {
             b"nvvm.annotations" => self.annotation(node),
             b"llvm.module.flags" => self.module_flag(node),
-            b"llvm.dbg.cu" => self.compile_unit(node),
             _ => Ok(()),
         }
     }

@@ -110,6 +110,7 @@ impl<'a> Parser<'a> {
 
         self.resolve_values()?;
         self.resolve_labels()?;
+        crate::lower::debug::finish_body(self, definition.subprogram)?;
         *self.module.body_mut(definition.id) = Some(std::mem::take(&mut self.body));
         Ok(())
     }
@@ -147,11 +148,10 @@ impl<'a> Parser<'a> {
     #[inline]
     fn statement(&mut self, block: Block) -> Result<()> {
         let offset = self.scanner.offset();
-        if self.scanner.eat(b'#') {
-            // A debug record, such as `#dbg_value(...)`.
-            return self.scanner.skip_keyword();
-        }
         self.location = Location { position: position(offset), ..Location::default() };
+        if self.scanner.eat(b'#') {
+            return self.debug_record();
+        }
         let name = self.optional_local_name()?;
         if name.is_some() {
             self.scanner.expect(b'=')?;

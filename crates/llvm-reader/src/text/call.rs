@@ -20,6 +20,11 @@ impl Parser<'_> {
             if self.scanner.peek() == b'(' { self.fixed_parameter_count()? } else { None };
         let offset = self.scanner.offset();
         let callee = self.callee()?;
+        if let Callee::Intrinsic(IntrinsicCallee::Debug(kind)) = callee
+            && self.debug.keeps_nodes()
+        {
+            return self.debug_call(kind);
+        }
         self.arguments(callee)?;
         flags |= call_flags(self.call_attributes()?);
         if self.scanner.peek() == b'[' {

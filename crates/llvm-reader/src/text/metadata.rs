@@ -1,13 +1,15 @@
 //! Metadata nodes, which are read where they stand when something needs them.
 
-use ptxc_ir::Block;
+use ptxc_ir::{Block, Location};
 
 use super::Parser;
 use super::names::Name;
 use super::types::is_type_keyword;
 use crate::error::{Fault, Result};
-use crate::lower::Lowering;
-use crate::lower::metadata::{AliasCache, Attachment, Metadata, Operand, Tuple, is_known_list};
+use crate::lower::metadata::{
+    AliasCache, Attachment, COMPILE_UNITS, Metadata, Operand, Tuple, is_known_list,
+};
+use crate::lower::{Lowering, debug};
 
 /// A metadata node, by the offset of its text.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -27,6 +29,16 @@ impl<'a> Parser<'a> {
     pub(super) fn skip_attachment(&mut self) -> Result<()> {
         self.scanner.metadata_name();
         self.skip_node_reference()
+    }
+
+    /// Reads `!kind !node` for a function or a variable.
+    pub(super) fn symbol_attachment(&mut self) -> Result<()> {
+        if self.scanner.metadata_name() != b"dbg" {
+            return self.skip_node_reference();
+        }
+        let node = self.node_reference()?;
+        self.symbol_debug.push(node);
+        Ok(())
     }
 
     #[inline]
@@ -72,11 +84,13 @@ impl<'a> Parser<'a> {
     }
 
     pub(super) fn named_metadata(&mut self, lists: &[(&[u8], usize)]) -> Result<()> {
+        let mut units = Vec::new();
         for &(name, offset) in lists.iter().filter(|list| is_known_list(list.0)) {
             let nodes = self.child_nodes(Node(offset))?;
+            units.extend(nodes.iter().filter(|_| name == COMPILE_UNITS));
             nodes.into_iter().try_for_each(|node| self.named_list_entry(name, node))?;
         }
-        Ok(())
+        debug::compile_units(self, &units)
     }
 
     /// Reads `!kind !node` for the instruction that became those of `block` from `first` on.
@@ -91,7 +105,8 @@ impl<'a> Parser<'a> {
         };
         if kind == b"dbg" {
             let node = self.node_reference()?;
-            let location = self.debug_location(node)?;
+            let location =
+                Location { position: self.location.position, ..debug::location(self, node)? };
             for index in first..self.body.instructions(block).len() {
                 *self.body.location_mut(self.body.instructions(block)[index]) = location;
             }
@@ -125,10 +140,6 @@ impl<'a> Metadata<'a> for Parser<'a> {
             }
             Ok(tuple)
         })
-    }
-
-    fn compile_unit(&mut self, node: Node) -> Result<()> {
-        self.read_compile_unit(node)
     }
 
     fn destination(&mut self) -> Lowering<'_> {

@@ -28,13 +28,19 @@ use rustc_hash::FxHashSet;
 
 use self::names::NameTable;
 use self::scanner::Scanner;
+use crate::Detail;
 use crate::budget::{Budget, too_deep};
 use crate::error::{Result, position};
 use crate::lower::attributes::AttributeGroup;
+use crate::lower::debug::DebugState;
 use crate::lower::{CallScratch, IntrinsicCallee, Lowering, scratch_body};
 
-pub(crate) fn parse(text: &[u8], workers: Workers) -> Result<(Module, Vec<Diagnostic>)> {
-    let mut parser = Parser::new(text);
+pub(crate) fn parse(
+    text: &[u8],
+    detail: Detail,
+    workers: Workers,
+) -> Result<(Module, Vec<Diagnostic>)> {
+    let mut parser = Parser::new(text, detail);
     let outline = parser.outline()?;
     let definitions = parser.symbols(&outline.symbols)?;
     parser.named_metadata(&outline.named_metadata)?;
@@ -66,7 +72,9 @@ struct Parser<'a> {
     attribute_groups: Vec<AttributeGroup>,
     /// The offset of each numbered metadata node.
     nodes: NameTable<'a, u32>,
-    lines: debug_info::Lines,
+    debug: DebugState<metadata::Node>,
+    /// The `!dbg` of the symbol being read.
+    symbol_debug: Vec<metadata::Node>,
     alias_cache: crate::lower::metadata::AliasCache,
 
     /// The function being read. Between functions, a scratch body that holds constants.
@@ -81,7 +89,7 @@ struct Parser<'a> {
 }
 
 impl<'a> Parser<'a> {
-    fn new(text: &'a [u8]) -> Self {
+    fn new(text: &'a [u8], detail: Detail) -> Self {
         Self {
             scanner: Scanner::new(text),
             module: Module::default(),
@@ -94,7 +102,8 @@ impl<'a> Parser<'a> {
             group_numbers: NameTable::new(text.len()),
             attribute_groups: Vec::new(),
             nodes: NameTable::new(text.len()),
-            lines: debug_info::Lines::default(),
+            debug: DebugState::new(detail),
+            symbol_debug: Vec::new(),
             alias_cache: Default::default(),
             body: scratch_body(),
             block: None,

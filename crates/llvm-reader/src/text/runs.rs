@@ -17,7 +17,11 @@ impl<'a> Parser<'a> {
         workers: Workers,
     ) -> Result<()> {
         let runs = split(definitions, workers.count());
-        if runs.len() > 1 && self.read_in_forks(&runs, workers).is_some() {
+        // The nodes of a debug build are numbered as they are met.
+        if runs.len() > 1
+            && !self.debug.keeps_nodes()
+            && self.read_in_forks(&runs, workers).is_some()
+        {
             return Ok(());
         }
         definitions.iter().try_for_each(|definition| self.function_body(definition))
@@ -70,8 +74,8 @@ impl<'a> Parser<'a> {
             group_numbers: self.group_numbers.clone(),
             attribute_groups: self.attribute_groups.clone(),
             nodes: self.nodes.clone(),
-            lines: self.lines.clone(),
-            ..Self::new(b"")
+            debug: self.debug.clone(),
+            ..Self::new(b"", crate::Detail::Lines)
         }
     }
 }

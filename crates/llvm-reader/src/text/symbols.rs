@@ -20,6 +20,7 @@ pub(super) struct Definition<'a> {
     pub id: SymbolId,
     pub parameters: Vec<Parameter<'a>>,
     pub body: Range<usize>,
+    pub subprogram: Option<super::metadata::Node>,
 }
 
 pub(super) struct Parameter<'a> {
@@ -41,10 +42,17 @@ impl<'a> Parser<'a> {
                 EntityKind::Definition { body_end } => {
                     let mut parameters = Vec::new();
                     let function = self.function_header(&mut parameters, end)?;
-                    definitions.push(Definition { id, parameters, body: end..body_end });
+                    let subprogram = self.symbol_debug.pop();
+                    definitions.push(Definition {
+                        id,
+                        parameters,
+                        body: end..body_end,
+                        subprogram,
+                    });
                     function
                 }
             };
+            self.debug.attached.extend(self.symbol_debug.drain(..).map(|node| (id, node)));
             if self.scanner.offset() != end {
                 return Err(self.scanner.expected("the end of this definition"));
             }
@@ -87,7 +95,7 @@ impl<'a> Parser<'a> {
             b"comdat" | b"addrspace" | b"prefalign" | b"unnamed_addr" | b"local_unnamed_addr" => {
                 self.scanner.skip_keyword()?;
             }
-            b"" if self.scanner.peek() == b'!' => self.skip_attachment()?,
+            b"" if self.scanner.peek() == b'!' => self.symbol_attachment()?,
             _ => return Ok(false),
         }
         Ok(true)

@@ -110,7 +110,7 @@ fn loops_keep_their_unrolling() {
 }
 
 #[test]
-fn lines_are_kept_and_variables_dropped_with_a_warning() {
+fn lines_are_read_without_the_variables() {
     let text = function(
         "  #dbg_value(i32 %i, !9, !DIExpression(DW_OP_deref), !3)
            call void @llvm.dbg.value(metadata i32 %i, metadata !9, metadata !DIExpression()), !dbg !3
@@ -121,7 +121,6 @@ fn lines_are_kept_and_variables_dropped_with_a_warning() {
         !2 = distinct !DISubprogram(scope: null, file: !1, flags: DIFlagA | DIFlagB)
         !3 = !DILocation(column: 7, line: 12, scope: !DILexicalBlock(scope: !2))"#;
     assert_prints(&text, &["line: 12, column: 7", r#"filename: "na\C3\AFve.cu", directory: "d)""#]);
-    assert!(warnings(&text)[0].contains("variables is left out"));
     assert_reads_as(&text.replace("FullDebug", "NoDebug"), &function("store i32 %i, ptr %p"));
 }
 

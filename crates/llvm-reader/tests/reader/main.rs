@@ -9,6 +9,7 @@ mod instructions;
 mod real_inputs;
 mod threads;
 mod upgrades;
+mod variables;
 
 use ptxc_ir::Module;
 

@@ -24,7 +24,12 @@ impl ThreadPool for Pool {
 /// Compares the tables and every index into them too. Returns how often the pool was asked.
 #[track_caller]
 fn assert_same_on(threads: usize, name: &str, text: &[u8]) -> usize {
-    let read = |workers| match ptxc_llvm_reader::read_with(name, text, workers) {
+    let read = |workers| match ptxc_llvm_reader::read_with(
+        name,
+        text,
+        ptxc_llvm_reader::Detail::Lines,
+        workers,
+    ) {
         Ok((module, warnings)) => {
             let nodes = module.definitions().flat_map(|(_, body)| {
                 body.values().map(|value| (body[value], body.location(value)))

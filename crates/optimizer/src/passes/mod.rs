@@ -24,4 +24,5 @@ pub(crate) mod tail_calls;
 pub(crate) mod thread_jumps;
 pub(crate) mod tidy_blocks;
 pub(crate) mod unreachable;
+pub(crate) mod variables;
 pub(crate) mod variadics;

@@ -4,8 +4,8 @@
 //! pass its address. The function can then be inlined, and its `va_list` can become a register.
 
 use ptxc_ir::{
-    Align, Block, Body, Builder, Context, EntityRef, Flags, Intrinsic, Location, Module, Op,
-    ParameterFacts, SignatureId, SymbolId, Type, Types, Value,
+    Align, Block, Body, Builder, Context, EntityRef, Flags, Intrinsic, Module, Op, ParameterFacts,
+    SignatureId, SymbolId, Type, Types, Value,
 };
 
 use crate::Level;
@@ -73,7 +73,7 @@ fn define(module: &mut Module, id: SymbolId) -> Option<SignatureId> {
     let mut body = Body::new(signature.parameters.iter().map(|parameter| parameter.ty));
     let parameters: Vec<_> = body.parameters().collect();
     let (&further, fixed) = parameters.split_last()?;
-    for block in Importer::new(module.body(id)?, fixed, Location::default()).blocks(&mut body) {
+    for block in Importer::new(module.body(id)?, fixed, None).blocks(&mut body) {
         for value in std::mem::take(body.instructions_mut(block)) {
             let builder = &mut Builder { location: body.location(value), body: &mut body, block };
             lower(builder, &module.context.types, value, further);

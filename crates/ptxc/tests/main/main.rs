@@ -4,6 +4,7 @@ mod atomics;
 mod builder;
 mod built_xla;
 mod calling_convention;
+mod debug;
 mod diagnostics;
 mod directives;
 mod expansions;

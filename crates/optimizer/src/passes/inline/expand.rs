@@ -5,6 +5,7 @@ use ptxc_ir::{
 };
 use smallvec::SmallVec;
 
+use super::frames::Frames;
 use super::policy::{self, Permission};
 use super::restrict::{self, ScopesOfCall};
 use super::{Callee, Callees};
@@ -136,7 +137,8 @@ impl<'u> Expander<'_, 'u> {
         let arguments = self.arguments(block, call, id);
         let body = &mut *self.unit.body;
         let location = body.location(call);
-        let mut importer = Importer::new(callee, &arguments, location);
+        let frames = Frames::new(&callee.scopes, &self.unit.context.symbols[id].name, location);
+        let mut importer = Importer::new(callee, &arguments, Some(frames));
         let function = self.unit.context.symbols[id].as_function();
         let scopes = ScopesOfCall {
             block,

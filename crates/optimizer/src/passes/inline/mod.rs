@@ -5,6 +5,7 @@
 
 pub(crate) mod call_graph;
 mod expand;
+pub(crate) mod frames;
 mod policy;
 mod restrict;
 mod summary;

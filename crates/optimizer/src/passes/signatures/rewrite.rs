@@ -1,8 +1,8 @@
 //! Carrying out a [`Plan`], in the function and at its calls.
 
 use ptxc_ir::{
-    Align, Block, Body, Builder, Context, EntityRef, Flags, FunctionAttributes, Linkage, Location,
-    Module, Op, SignatureId, SymbolId, Type, Value,
+    Align, Block, Body, Builder, Context, EntityRef, Flags, FunctionAttributes, Linkage, Module,
+    Op, SignatureId, SymbolId, Type, Value,
 };
 
 use super::plan::{COPY_ALIGN, Passing, Plan};
@@ -102,7 +102,7 @@ pub(super) fn definition(module: &mut Module, callee: &Callee) {
         }
     };
     let arguments: Vec<_> = plan.parameters.iter().enumerate().filter_map(&mut stand_in).collect();
-    let blocks = Importer::new(&old, &arguments, Location::default()).blocks(&mut body);
+    let blocks = Importer::new(&old, &arguments, None).blocks(&mut body);
     for &block in &blocks {
         if body[body.terminator(block)].op == Op::Return {
             collect_results(&mut body, block, plan, &arguments, signature.result.ty);
