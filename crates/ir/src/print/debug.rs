@@ -70,7 +70,7 @@ impl Metadata {
             "distinct !DISubprogram(name: {}, linkageName: {}, file: !{file}, scopeLine: {}, \
              type: !{ty}, spFlags: DISPFlagDefinition, unit: !{unit})",
             quoted(name),
-            quoted(linkage_name.unwrap_or(name)),
+            quoted(linkage_name.filter(|stated| !stated.is_empty()).unwrap_or(name)),
             opening.line,
         ))
     }
