@@ -9,8 +9,8 @@ use rustc_hash::FxHashMap;
 
 use super::entries::{Entry, UnitWriter};
 use super::{Home, Piece, Place};
-use crate::declare::home_space;
 
+/// As in llc, whatever is found through a register has the class of registers.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum AddressClass {
     Register = 2,
@@ -43,9 +43,9 @@ impl<'a> UnitWriter<'a> {
 
     /// `None` for a variable that is not in the PTX, or is no memory.
     fn storage(&self, id: SymbolId) -> Option<(ptx::Symbol, AddressClass)> {
-        let symbol = &self.context.symbols[id];
-        symbol.as_variable().filter(|variable| variable.handle.is_none())?;
-        let class = match home_space(symbol) {
+        self.context.symbols[id].as_variable().filter(|variable| variable.handle.is_none())?;
+        let class = match self.context.symbol_space(id) {
+            AddressSpace::GENERIC => AddressClass::Generic,
             AddressSpace::SHARED => AddressClass::Shared,
             AddressSpace::CONSTANT => AddressClass::Constant,
             _ => AddressClass::Global,
@@ -141,7 +141,7 @@ impl<'a> UnitWriter<'a> {
                 add_register(out, DW_OP_bregx, *register)?;
                 add_byte(out, 0);
                 add_steps(out, steps);
-                AddressClass::Generic
+                AddressClass::Register
             }
         })
     }

@@ -57,6 +57,8 @@ enum Slot {
     Number(Field),
     /// A number whose lowest bit is its sign.
     Signed(Field),
+    /// The same, of which only so many bits count.
+    Narrow(Field, u64),
     /// A number plus one, or 0 for none.
     Optional(Field),
     /// A node or a string: its index plus one, or 0 for none.
@@ -70,7 +72,7 @@ enum Slot {
 #[rustfmt::skip]
 fn layout(kind: Kind, operands: &[u64]) -> Vec<Slot> {
     use Field::*;
-    use Slot::{Index, Number as N, Optional, Reference as R, Signed, Skip};
+    use Slot::{Index, Number as N, Optional, Narrow, Reference as R, Signed, Skip};
     let bits = operands.first().copied().unwrap_or(0);
     // From LLVM 21 on, sizes and offsets are constants among the metadata.
     let size = |bit: u64, field| if bits & bit == 0 { N(field) } else { R(field) };
@@ -110,13 +112,19 @@ fn layout(kind: Kind, operands: &[u64]) -> Vec<Slot> {
             _ => vec![R(Count), R(LowerBound)],
         },
         Kind::Enumerator if bits & 4 == 0 => vec![Signed(Value), R(Name)],
+        Kind::Enumerator if let [_, width @ 1..=64, _, _] = *operands && bits & 2 == 0 => {
+            vec![Skip, R(Name), Narrow(Value, width)]
+        }
         Kind::Enumerator if operands.len() == 4 => vec![Skip, R(Name), Signed(Value)],
         Kind::Enumerator => vec![Skip, R(Name)],
         Kind::TypeParameter => vec![R(Name), R(Type)],
         Kind::ValueParameter if operands.len() == 5 => vec![N(Tag), R(Name), R(Type), R(Value)],
         Kind::ValueParameter => vec![N(Tag), R(Name), R(Type), Skip, R(Value)],
         Kind::Local => vec![R(Scope), R(Name), R(File), N(Line), R(Type), N(Argument), N(Flags)],
-        Kind::Global => [&of_symbol[..], &[N(IsLocal), N(IsDefinition), R(Declaration)]].concat(),
+        Kind::Global => [&of_symbol[..], &[
+            N(IsLocal), N(IsDefinition), R(Declaration),
+            if bits >> 1 < 2 { Skip } else { R(TemplateParameters) },
+        ]].concat(),
         Kind::PlacedGlobal => vec![R(Variable), R(Expression)],
         Kind::Expression => Vec::new(),
     }
@@ -151,6 +159,10 @@ impl DebugMetadata<'static> for Decoder {
             fields.0.extend(match (slot, operand.checked_sub(1)) {
                 (Slot::Number(field), _) => Some((field, Raw::Number(operand))),
                 (Slot::Signed(field), _) => Some((field, Raw::Number(signed(operand)))),
+                (Slot::Narrow(field, bits), _) => {
+                    let number = (signed(operand) << (64 - bits)) as i64 >> (64 - bits);
+                    Some((field, Raw::Number(number as u64)))
+                }
                 (Slot::Optional(field), Some(number)) => Some((field, Raw::Number(number))),
                 (Slot::Index(field), _) => Some((field, Raw::Node(operand))),
                 (Slot::Reference(field), Some(index))

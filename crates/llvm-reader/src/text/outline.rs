@@ -274,7 +274,8 @@ impl<'a> Parser<'a> {
             }
             _ => match ahead.word() {
                 b"define" | b"declare" | b"attributes" | b"module" | b"source_filename"
-                | b"uselistorder" | b"uselistorder_bb" => true,
+                // A summary has a field called `module`.
+                | b"uselistorder" | b"uselistorder_bb" => ahead.peek() != b':',
                 b"target" => ahead.peek() != b'(',
                 _ => self.scanner.is_at_end(),
             },

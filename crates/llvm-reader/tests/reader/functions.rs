@@ -106,3 +106,11 @@ fn a_32_bit_module_is_read_as_64_bit_with_one_warning() {
     let [warning] = &warnings(text)[..] else { panic!() };
     assert!(warning.contains("compiled with 64-bit pointers"));
 }
+
+#[test]
+fn a_module_summary_is_passed_over() {
+    let summary = "^0 = module: (path: \"k.bc\", hash: (1, 2, 3, 4, 5))
+        ^1 = gv: (name: \"test\", summaries: (function: (module: ^0, insts: 1)))
+        ^2 = blockcount: 0";
+    crate::assert_reads_as(&(crate::function("") + summary), &crate::function(""));
+}

@@ -51,22 +51,9 @@ fn entries(ptx: &str) -> BTreeSet<String> {
 
 const REGISTER: &str = " address_class=2";
 
-/// llc states the register class for a variable whose address is in a register, and the generic
-/// one for a virtual table. ptxc states the memory that each is in.
-const OTHER_CLASSES: [(&str, [u8; 2]); 5] = [
-    ("name=given ", [2, 6]),
-    ("name=range ", [2, 12]),
-    ("name=step type=class", [2, 12]),
-    ("name=point ", [2, 12]),
-    ("specification=_vtable$", [12, 5]),
-];
-
+/// A kernel's struct is copied to its frame, as in libNVVM. llc keeps an address in a register.
 fn with_our_class(entry: String) -> String {
-    let Some((_, classes)) = OTHER_CLASSES.iter().find(|(start, _)| entry.contains(start)) else {
-        return entry;
-    };
-    let [theirs, ours] = classes.map(|class| format!("address_class={class}"));
-    entry.replace(&theirs, &ours)
+    if entry.contains("name=given ") { entry.replace(REGISTER, " address_class=6") } else { entry }
 }
 
 #[test]
