@@ -30,7 +30,9 @@ fn check_all(frontend: &str) {
         .flat_map(|manifest| LEVELS.map(|level| (manifest.parent().unwrap(), level)))
     {
         let (case, ptx) = compile_case(folder, level);
-        let report = Simulator::new(&ptx).and_then(|mut simulator| case.run(&mut simulator));
+        let watched = ptxc_simulator::Options::default().with_race_detection(true);
+        let report = Simulator::with_options(&ptx, &watched)
+            .and_then(|mut simulator| case.run(&mut simulator));
         let report =
             report.unwrap_or_else(|error| panic!("{} at {level:?}: {error}", folder.display()));
         assert!(report.passed(), "{} at {level:?}: {report}", folder.display());

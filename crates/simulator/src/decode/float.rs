@@ -141,12 +141,18 @@ impl Decoder<'_, '_> {
         function: impl InMode<N>,
     ) {
         match mode {
-            Mode::SINGLE if !ty.is_packed() => {
-                self.emit_compute(target, inputs, move |values| function(Mode::SINGLE, values))
-            }
-            Mode::DOUBLE => {
-                self.emit_compute(target, inputs, move |values| function(Mode::DOUBLE, values))
-            }
+            Mode::SINGLE if !ty.is_packed() => self.emit_compute(
+                target,
+                inputs,
+                #[inline(always)]
+                move |values| function(Mode::SINGLE, values),
+            ),
+            Mode::DOUBLE => self.emit_compute(
+                target,
+                inputs,
+                #[inline(always)]
+                move |values| function(Mode::DOUBLE, values),
+            ),
             _ => self.emit_lanewise(ty, target, inputs, move |values| function(mode, values)),
         }
     }

@@ -11,6 +11,7 @@ mod control;
 mod convert;
 mod float;
 mod integer;
+mod lanes;
 mod matrix;
 mod mbarrier;
 mod memory;
@@ -21,10 +22,11 @@ mod warp;
 mod warpgroup;
 
 pub use float::Product;
+use lanes::Pure;
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::parse::{Builder, Instruction, Operand};
-use crate::program::{Lanes, Op, Slot, lanes};
+use crate::program::{Op, Slot};
 use crate::types::Type;
 
 struct Decoder<'a, 'b> {
@@ -199,22 +201,7 @@ impl Decoder<'_, '_> {
         inputs: [Slot; N],
         function: impl Pure<N>,
     ) {
-        let (target, inputs) = (target as usize, inputs.map(|slot| slot as usize));
-        self.emit(Op::Compute(Box::new(move |registers: &mut [Lanes], active: u32| {
-            if active == u32::MAX {
-                let (sources, mut results) =
-                    (inputs.map(|slot| &registers[slot]), Lanes::default());
-                for (lane, result) in results.iter_mut().enumerate() {
-                    *result = function(std::array::from_fn(|index| sources[index][lane]));
-                }
-                registers[target] = results;
-            } else {
-                for lane in lanes(active) {
-                    let operands = std::array::from_fn(|index| registers[inputs[index]][lane]);
-                    registers[target][lane] = function(operands);
-                }
-            }
-        })));
+        self.emit(Op::Compute(lanes::computation(target, inputs, function)));
     }
 
     /// Computes into a temporary.
@@ -272,8 +259,3 @@ impl Decoder<'_, '_> {
         Ok(())
     }
 }
-
-/// A function of `N` registers.
-trait Pure<const N: usize>: Fn([u64; N]) -> u64 + Send + Sync + 'static {}
-
-impl<const N: usize, F: Fn([u64; N]) -> u64 + Send + Sync + 'static> Pure<N> for F {}

@@ -166,6 +166,17 @@ impl Format {
     fn encode_by_steps(self, value: f64, rounding: Rounding) -> u64 {
         if value.is_nan() {
             self.nan()
+        } else if self == Self::F32 && rounding != Rounding::NearestAway {
+            let near = value as f32;
+            let (is_above, is_below) = (f64::from(near) > value, f64::from(near) < value);
+            let single = match rounding {
+                Rounding::Down if is_above => near.next_down(),
+                Rounding::Up if is_below => near.next_up(),
+                Rounding::TowardZero if is_above && value > 0.0 => near.next_down(),
+                Rounding::TowardZero if is_below && value < 0.0 => near.next_up(),
+                _ => near,
+            };
+            single.to_bits().into()
         } else if value.is_infinite() {
             self.assemble(value < 0.0, self.infinite_magnitude())
         } else {
