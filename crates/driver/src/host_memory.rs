@@ -5,33 +5,53 @@
 use std::alloc::{self, Layout};
 use std::ops::{Deref, DerefMut};
 use std::ptr::NonNull;
+use std::sync::Arc;
 
 /// Callers count on whole pages, as NVIDIA's driver gives them.
 const ALIGN: usize = 4096;
 
+/// A clone has the same bytes.
+#[derive(Clone)]
 pub struct HostMemory {
     bytes: NonNull<[u8]>,
     /// None if the caller owns the bytes.
-    layout: Option<Layout>,
+    owner: Option<Arc<Block>>,
 }
+
+struct Block(NonNull<u8>, Layout);
 
 // SAFETY: these are plain bytes, and the driver's lock keeps its own threads apart.
 unsafe impl Send for HostMemory {}
 // SAFETY: as above.
 unsafe impl Sync for HostMemory {}
+// SAFETY: a block is only ever freed.
+unsafe impl Send for Block {}
+// SAFETY: as above.
+unsafe impl Sync for Block {}
 
 impl HostMemory {
     pub fn allocate(size: usize) -> Option<Self> {
-        let layout = Layout::from_size_align(size, ALIGN).ok().filter(|_| size > 0)?;
-        // SAFETY: the size is not zero.
-        let start = NonNull::new(unsafe { alloc::alloc_zeroed(layout) })?;
-        Some(Self { bytes: NonNull::slice_from_raw_parts(start, size), layout: Some(layout) })
+        // With no alignment to speak of, the system clears a page only when it is first used.
+        let layout = Layout::array::<u8>(size.checked_add(ALIGN)?).ok()?;
+        // SAFETY: the size is not zero, and leaves room to align the start.
+        let (block, start) = unsafe {
+            let block = NonNull::new(alloc::alloc_zeroed(layout))?;
+            (block, block.add(block.addr().get().wrapping_neg() % ALIGN))
+        };
+        let owner = Some(Arc::new(Block(block, layout)));
+        Some(Self { bytes: NonNull::slice_from_raw_parts(start, size), owner })
     }
 
     /// # Safety
     /// The bytes stay valid until this is dropped.
     pub unsafe fn borrow(start: NonNull<u8>, size: usize) -> Self {
-        Self { bytes: NonNull::slice_from_raw_parts(start, size), layout: None }
+        Self { bytes: NonNull::slice_from_raw_parts(start, size), owner: None }
+    }
+
+    /// The first `size` bytes, if there are so many.
+    pub fn share(&self, size: usize) -> Option<Self> {
+        let bytes = NonNull::slice_from_raw_parts(self.bytes.cast(), size);
+        (size <= self.bytes.len()).then(|| Self { bytes, owner: self.owner.clone() })
     }
 
     pub fn address(&self) -> u64 {
@@ -55,11 +75,9 @@ impl DerefMut for HostMemory {
     }
 }
 
-impl Drop for HostMemory {
+impl Drop for Block {
     fn drop(&mut self) {
-        if let Some(layout) = self.layout {
-            // SAFETY: the bytes were allocated with this layout.
-            unsafe { alloc::dealloc(self.bytes.as_ptr().cast(), layout) }
-        }
+        // SAFETY: the bytes were allocated with this layout.
+        unsafe { alloc::dealloc(self.0.as_ptr(), self.1) }
     }
 }

@@ -12,6 +12,7 @@ use std::time::Instant;
 
 use ptxc_simulator::{Gpu, Kernel, Module};
 
+use crate::api::VirtualMemory;
 use crate::settings::Settings;
 use crate::status::{Result, Status};
 
@@ -76,6 +77,7 @@ pub struct Driver {
     pub primary_users: usize,
     pub primary_flags: u32,
     pub allocations: BTreeMap<u64, Allocation>,
+    pub virtual_memory: VirtualMemory,
     pub modules: HashMap<Handle, Loaded>,
     pub functions: HashMap<Handle, Function>,
     pub streams: HashMap<Handle, Stream>,
@@ -131,6 +133,7 @@ pub fn initialise() -> Result {
         primary_users: 0,
         primary_flags: 0,
         allocations: BTreeMap::new(),
+        virtual_memory: VirtualMemory::default(),
         modules: HashMap::new(),
         functions: HashMap::new(),
         streams: HashMap::new(),

@@ -74,6 +74,29 @@ call("cuFuncSetAttribute", kernel, limit, 50_000)
 launch(call, host.ctypes.data, 50_000)
 assert host[0] == 490
 
+# Two addresses of one piece of storage, which outlives its handle.
+properties, rights = driver.CUmemAllocationProp(), driver.CUmemAccessDesc()
+properties.type = driver.CUmemAllocationType.CU_MEM_ALLOCATION_TYPE_PINNED
+properties.location.type = driver.CUmemLocationType.CU_MEM_LOCATION_TYPE_DEVICE
+rights.location.type = properties.location.type
+rights.flags = driver.CUmemAccess_flags.CU_MEM_ACCESS_FLAGS_PROT_READWRITE
+storage, first = call("cuMemCreate", 256, properties, 0), call("cuMemAddressReserve", 512, 0, 0, 0)
+second = int(first) + 256
+assert refusal("cuMemMap", first, 512, 0, storage, 0) == "INVALID_VALUE"
+for address in (first, second):
+    call("cuMemMap", address, 256, 0, storage, 0)
+call("cuMemRelease", storage)
+assert launch(refusal, first) == "ILLEGAL_ADDRESS"
+call("cuMemSetAccess", first, 512, [rights], 1)
+call("cuMemsetD32", first, 3, 1)
+launch(call, second)
+call("cuMemcpy", host.ctypes.data, first, 4)
+assert host[0] == 21
+assert refusal("cuMemAddressFree", first, 512) == "INVALID_VALUE"
+call("cuMemUnmap", first, 512)
+assert launch(refusal, second) == "ILLEGAL_ADDRESS"
+call("cuMemAddressFree", first, 512)
+
 stream, events = call("cuStreamCreate", 0), [call("cuEventCreate", 0) for _ in range(2)]
 assert refusal("cuEventElapsedTime", *events) == "INVALID_HANDLE"
 for event in events:

@@ -49,6 +49,33 @@ def test_triton_gives_numpys_results(arch, compiler, tmp_path_factory):
     run(sys.executable, program, arch, compiler, TRITON_CACHE_DIR=cache)
 
 
+@pytest.mark.parametrize(
+    ("arch", "programs"),
+    [
+        ("sm_80", ["classifier", "histogram"]),
+        ("sm_90", ["orbits", "narrow_types", "distributions"]),
+    ],
+)
+def test_jax_gives_the_cpus_results(arch, programs):
+    program = [sys.executable, HERE / "simulated_jax_program.py", *programs]
+    # XLA would otherwise leave out other roundings on the GPU than on the CPU.
+    environment = {"JAX_PLATFORMS": "cuda,cpu", "XLA_FLAGS": "--xla_allow_excess_precision=false"}
+    output = run(*SIMULATE, "--races", f"--arch={arch}", *program, **environment).stdout
+    assert [line.split()[0] for line in output.splitlines()] == programs
+
+
+def test_jax_starts_with_one_call_and_refuses_what_needs_a_library():
+    code = """import ptxc
+ptxc.simulator.jax()
+import jax.numpy as jnp
+total = jnp.arange(100).sum()
+print(total, total.device.device_kind)
+jnp.fft.fft(jnp.ones(8)).block_until_ready()"""
+    done = run(sys.executable, "-c", code, status=1, JAX_PLATFORMS="cuda")
+    assert done.stdout == "4950 ptxc simulator (sm_80)\n"
+    assert "JaxRuntimeError" in done.stderr
+
+
 def test_importing_hides_no_driver():
     code = """import ctypes, os, ptxc.simulator
 assert not hasattr(ctypes.CDLL(None), "cuInit")

@@ -2,6 +2,7 @@
 
 use std::ptr;
 
+use super::virtual_memory;
 use crate::state::{Driver, Handle, with_driver};
 use crate::status::{Result, Status, require};
 
@@ -18,7 +19,8 @@ use Side::{Device, Host};
 
 /// With unified addressing, the address tells the side.
 fn either(address: u64) -> Side {
-    if address < HOST_LIMIT { Host(address) } else { Device(address) }
+    let is_on_host = address < HOST_LIMIT && !virtual_memory::ADDRESSES.contains(&address);
+    if is_on_host { Host(address) } else { Device(address) }
 }
 
 impl Driver {

@@ -46,8 +46,8 @@ fn attribute(chip: Chip, attribute: u32) -> Option<u32> {
         106 => limits.blocks_per_sm(),
         111 => limits.shared_memory_taken_by(0), // reserved
         120 | 127 => chip.has_clusters().into(), // clusters; tensor maps
-        // Mapped, managed and registered memory at one address, priorities, cooperative launches.
-        19 | 41 | 78 | 83 | 89 | 91 | 95 | 99 => 1,
+        // Mapped, managed, registered and virtual memory, priorities, cooperative launches.
+        19 | 41 | 78 | 83 | 89 | 91 | 95 | 99 | 102 => 1,
         0..=LAST_ATTRIBUTE => 0,
         _ => return None,
     })

@@ -34,10 +34,13 @@ mod runtime;
 mod stream;
 mod tensor_map;
 mod unsupported;
+mod virtual_memory;
 
 use std::ffi::{CStr, c_char};
 use std::mem::MaybeUninit;
 use std::ptr;
+
+pub use virtual_memory::VirtualMemory;
 
 use crate::state;
 use crate::status::{self, Result, Status, require};
@@ -116,6 +119,7 @@ fn address_of(name: &str, version: i32) -> Option<*const ()> {
         stream::find,
         tensor_map::find,
         unsupported::find,
+        virtual_memory::find,
     ];
     let exported = |name: &str| files.iter().find_map(|find| find(name));
     match REVISIONS.iter().find(|&&(plain, since, _)| plain == name && version >= since) {

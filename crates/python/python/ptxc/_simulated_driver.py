@@ -10,8 +10,6 @@ from pathlib import Path
 
 from . import _native
 
-_NAMES = ("libcuda.so.1", "libcuda.so")
-
 
 def path() -> str:
     """The file with the driver's functions: that of `ptxc simulate`, or the package's own."""
@@ -40,9 +38,14 @@ def message() -> str:
 def load(flags: list[str]) -> None:
     if sys.platform != "linux":
         raise RuntimeError("the simulated driver needs Linux")
-    missing = [name for name in _NAMES if not _is_ours_already(name)]
     if library().ptxcSimulatorConfigure(" ".join(flags).encode()):
         raise ValueError(message())
+    take_names("libcuda.so.1", "libcuda.so")
+
+
+def take_names(*names: str) -> None:
+    """From now on, whoever loads a library of one of these names gets the simulated driver."""
+    missing = [name for name in names if not _is_ours_already(name)]
     with tempfile.TemporaryDirectory(prefix="ptxc-") as folder:
         for name in missing:
             Path(folder, name).write_bytes(_alias(name, path()))
@@ -55,7 +58,7 @@ def _is_ours_already(name: str) -> bool:
     except OSError:
         return False
     if not hasattr(loaded, "ptxcSimulatorMessage"):
-        raise RuntimeError("NVIDIA's driver is loaded already; start the simulator before that")
+        raise RuntimeError(f"NVIDIA's {name} is loaded already; start the simulator before that")
     return True
 
 

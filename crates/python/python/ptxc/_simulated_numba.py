@@ -1,7 +1,6 @@
 """Makes numba-cuda hand the simulated driver PTX, which it would otherwise link to a cubin alone."""
 
 import functools
-import struct
 from typing import Any
 
 from cuda.core import ObjectCode
@@ -10,11 +9,7 @@ from numba.cuda import dispatcher
 from numba.cuda.cudadrv import driver
 
 from . import _simulated_driver
-
-
-def with_ptx(cubin: bytes, ptx: bytes) -> bytes:
-    """A cubin that carries its PTX, as crates/driver/src/image.rs reads it. It stays valid."""
-    return cubin[:9] + b"PTX" + struct.pack("<I", len(cubin)) + cubin[16:] + ptx + b"\0"
+from ._simulated_ptxas import with_ptx
 
 
 @functools.cache

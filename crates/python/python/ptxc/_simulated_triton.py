@@ -18,7 +18,7 @@ from triton.runtime.jit import JITFunction
 from . import _simulated_driver
 
 
-class Tensor(np.ndarray):  # type: ignore[misc]
+class Tensor(np.ndarray):
     """A numpy array with what Triton asks of a tensor."""
 
     def data_ptr(self) -> int:
@@ -127,7 +127,7 @@ def _time_once(call: Callable[[], None], quantiles: Sequence[float], **_: Any) -
 
 
 def _allocate_scratch(size: int, alignment: int, stream: int | None) -> Any:
-    buffer = np.zeros(size + alignment, "uint8")
+    buffer: Any = np.zeros(size + alignment, "uint8")
     return buffer[-buffer.ctypes.data % alignment :][:size].view(Tensor)
 
 

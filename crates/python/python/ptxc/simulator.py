@@ -1,4 +1,4 @@
-"""Runs Numba's and Triton's kernels on a simulated GPU, in this process.
+"""Runs the kernels of Numba, Triton and JAX on a simulated GPU, in this process.
 
 Importing this module changes nothing: a real GPU stays in use until one of its functions is called.
 """
@@ -17,7 +17,7 @@ from . import _simulated_driver
 if TYPE_CHECKING:
     from typing import Unpack
 
-__all__ = ["Settings", "load", "numba", "tensor", "triton"]
+__all__ = ["Settings", "jax", "load", "numba", "tensor", "triton"]
 
 
 class Settings(TypedDict, total=False):
@@ -71,6 +71,25 @@ def triton(*, use_ptxc: bool = True, **settings: "Unpack[Settings]") -> None:
         compiler.install()
 
 
+def jax(**settings: "Unpack[Settings]") -> None:
+    """Gives JAX a simulated CUDA device. Call it before `import jax`.
+
+    LLVM compiles the kernels, except those of a program that is given to `ptxc.jax.compile`.
+    """
+    load(**settings)
+    _prepare_for_jax()
+    from . import _simulated_jax
+
+    _simulated_jax.install()
+
+
+def _prepare_for_jax() -> None:
+    """Importing JAX would load NVIDIA's runtime library."""
+    _simulated_driver.take_names(
+        "libnvidia-ml.so.1", "libcudart.so.12", "libcudnn.so.9", "libcublas.so.12"
+    )
+
+
 def tensor(array: Any) -> Any:
     """A view of a numpy array with `data_ptr` and `stride`, as a `TensorDescriptor` needs."""
     from ._simulated_triton import Tensor
@@ -78,11 +97,11 @@ def tensor(array: Any) -> Any:
     return array.view(Tensor)
 
 
-class _AfterImport(importlib.abc.MetaPathFinder):
-    """Calls a function as soon as a module has been imported."""
+class _AroundImport(importlib.abc.MetaPathFinder):
+    """Calls a function as soon as a module has been imported, and another just before."""
 
-    def __init__(self, name: str, action: Callable[[], None]) -> None:
-        self.name, self.action, self.is_searching = name, action, False
+    def __init__(self, name: str, after: Callable[[], None], before: Callable[[], None]) -> None:
+        self.name, self.after, self.before, self.is_searching = name, after, before, False
 
     def find_spec(self, name: str, path: Any, target: Any = None) -> ModuleSpec | None:
         if name != self.name or self.is_searching:
@@ -96,8 +115,9 @@ class _AfterImport(importlib.abc.MetaPathFinder):
             execute = spec.loader.exec_module
 
             def execute_and_act(module: ModuleType) -> None:
+                self.before()
                 execute(module)
-                self.action()
+                self.after()
 
             spec.loader.exec_module = execute_and_act  # type: ignore[method-assign]
         return spec
@@ -106,4 +126,7 @@ class _AfterImport(importlib.abc.MetaPathFinder):
 def _install_on_import(use_ptxc: bool) -> None:
     """What `ptxc simulate` does in each Python process."""
     for name, install in (("numba.cuda", numba), ("triton", triton)):
-        sys.meta_path.insert(0, _AfterImport(name, functools.partial(install, use_ptxc=use_ptxc)))
+        after = functools.partial(install, use_ptxc=use_ptxc)
+        sys.meta_path.insert(0, _AroundImport(name, after, before=load))
+    if importlib.util.find_spec("jax_cuda12_plugin"):
+        sys.meta_path.insert(0, _AroundImport("jax", jax, before=_prepare_for_jax))
