@@ -40,7 +40,7 @@ def test_each_kernel_that_a_whole_program_launches_is_in_its_own_part(name, sm, 
 
     def finish(backend, original=ptxc.jax._Backend.finish):
         (thunks,) = backend.dump.glob("*.thunk_sequence.txt")
-        launched.extend(re.findall(r"k\w*Kernel \[.*?\] (\w+)", thunks.read_text()))
+        launched.extend(re.findall(r"k\w*Kernel \[.*?\] (?:kernel=)?(\w+)", thunks.read_text()))
         return original(backend)
 
     monkeypatch.setattr(ptxc.jax._Backend, "finish", finish)
