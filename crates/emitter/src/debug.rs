@@ -70,10 +70,10 @@ impl Module {
                 }
                 DebugData::Variable(symbol) => writeln!(out, ".b64 {}", self.entry(symbol)?.name),
                 DebugData::Label(function, label) => {
-                    writeln!(out, ".b64 {}{}_{}{suffix}", names::LABEL, function.0, label.0)
+                    writeln!(out, ".b64 {}{}_{}{suffix}", names::LABEL, function.index(), label.0)
                 }
                 DebugData::Frame(function) => {
-                    writeln!(out, ".b64 {}{}{suffix}", names::FRAME, function.0)
+                    writeln!(out, ".b64 {}{}{suffix}", names::FRAME, function.index())
                 }
             };
         }
@@ -91,7 +91,7 @@ impl Module {
                     strings.push((String::new(), name));
                     strings.len() - 1
                 });
-                let (function, suffix) = (definition.function.0, &self.names.own_suffix);
+                let (function, suffix) = (definition.function.index(), &self.names.own_suffix);
                 _ = writeln!(strings[index].0, "{}{function}_{number}{suffix}:", names::STRING);
             }
         }

@@ -74,6 +74,23 @@ impl Signature {
         Self { parameters: parameters.into_iter().collect(), result, never_returns: false }
     }
 
+    /// Whether a call that is written with `other` can go to a function that is declared with this.
+    pub(crate) fn matches(&self, other: &Self) -> bool {
+        let alike = |ours: &Parameter, theirs: &Parameter| {
+            let is_float = |ty| matches!(ty, Type::F16 | Type::F16x2 | Type::F32 | Type::F64);
+            ours.shape == theirs.shape
+                && ours.size() == theirs.size()
+                && (ours.ty.is_bits()
+                    || theirs.ty.is_bits()
+                    || is_float(ours.ty) == is_float(theirs.ty))
+        };
+        let all = |ours: &[Parameter], theirs: &[Parameter]| {
+            ours.len() == theirs.len() && ours.iter().zip(theirs).all(|(a, b)| alike(a, b))
+        };
+        all(&self.parameters, &other.parameters)
+            && all(self.result.as_slice(), other.result.as_slice())
+    }
+
     /// Promises that the function never returns. `.noreturn` is printed where PTX allows it.
     #[must_use]
     pub fn never_returning(self) -> Self {

@@ -33,4 +33,26 @@ pub enum Error {
     /// The interface was used in a way that its documentation rules out.
     #[error("misuse of the PTX emitter: {0}")]
     Misuse(&'static str),
+    /// A statement breaks a rule of PTX, or the target lacks it.
+    #[error("in `{function}`, statement {position}, `{statement}`: {problem}")]
+    #[non_exhaustive]
+    Statement {
+        /// The function's name in the PTX.
+        function: String,
+        /// Where it stands among the body's instructions, labels and other statements, from 1.
+        position: usize,
+        /// The statement as PTX.
+        statement: String,
+        /// The rule that it breaks.
+        problem: String,
+    },
+    /// A function or variable is declared or defined as PTX does not allow.
+    #[error("`{name}` {problem}")]
+    #[non_exhaustive]
+    Declaration {
+        /// Its name in the PTX.
+        name: String,
+        /// What is wrong with it.
+        problem: String,
+    },
 }

@@ -22,27 +22,30 @@
 //! body.push(Opcode::Ret, []);
 //! module.define(module.render(kernel, &body)?);
 //!
-//! let ptx = module.to_string();
+//! let ptx = module.to_ptx()?;
 //! assert!(ptx.contains(".reqntid 128, 1, 1") && !ptx.contains(".maxclusterrank"));
 //! assert!(ptx.contains("mad.wide.u32 \t%rd2, %r1, 4, %rd1;"));
 //! # ptxc_test_support::assemble(&ptx)?;
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! The emitter does not check that an instruction's modifiers and operands fit its opcode: ptxas
-//! does. An instruction that has no [`Opcode`] goes in as text, through [`Body::assembly`].
+//! [`Module::render`] refuses a body that ptxas would, and names the instruction and the rule. An
+//! instruction that has no [`Opcode`] goes in unchecked, as text, through [`Body::assembly`].
 
 mod assembly;
 mod body;
+mod check;
 mod coalesce;
 mod debug;
 mod declaration;
 mod error;
+mod grammar;
 mod mnemonic;
 mod module;
 mod names;
 mod operand;
 mod print;
+mod special_register;
 mod unused;
 
 pub use body::{Body, Guard};
@@ -52,5 +55,6 @@ pub use error::Error;
 pub use mnemonic::{Comparison, Mnemonic, Modifier, Opcode, StateSpace, Type};
 pub use module::{Definition, File, Module, Symbol};
 pub use names::is_identifier;
-pub use operand::{Label, Name, Operand, Register, RegisterClass, SpecialRegister, Vector};
+pub use operand::{Label, Name, Operand, Register, RegisterClass, Vector};
 pub use ptxc_kernel_metadata::{KernelMetadata, Resolved, Target};
+pub use special_register::SpecialRegister;

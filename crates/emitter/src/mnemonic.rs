@@ -1,5 +1,7 @@
 //! What stands before an instruction's operands: an opcode and its modifiers.
 
+use std::fmt;
+
 /// An enum whose variants are PTX words.
 macro_rules! words {
     ($(#[$meta:meta])* $name:ident { $($variant:ident = $text:literal),* $(,)? }
@@ -20,6 +22,20 @@ macro_rules! words {
                     $($(Self::$inner(inner) => inner.as_str(),)*)?
                     $(Self::$variant => $text),*
                 }
+            }
+
+            /// The word with this spelling.
+            pub fn from_spelling(text: &str) -> Option<Self> {
+                match text {
+                    $($text => Some(Self::$variant),)*
+                    _ => None $($(.or_else(|| <$ty>::from_spelling(text).map(Self::$inner)))*)?,
+                }
+            }
+
+            #[cfg(test)]
+            pub(crate) fn all() -> Vec<Self> {
+                let words = [$(Self::$variant),*].into_iter();
+                words $($(.chain(<$ty>::all().into_iter().map(Self::$inner)))*)?.collect()
             }
         }
 
@@ -52,6 +68,10 @@ words! {
         Alloca = "alloca", StackSave = "stacksave", StackRestore = "stackrestore",
         BarSync = "bar.sync", ShflSync = "shfl.sync", VoteSync = "vote.sync",
         Bra = "bra", Ret = "ret", Exit = "exit", Trap = "trap", Brkpt = "brkpt",
+        Mul24Lo = "mul24.lo", Sad = "sad", Dp4a = "dp4a", Bfind = "bfind",
+        BarArrive = "bar.arrive", BarRed = "bar.red", BarrierSync = "barrier.sync",
+        BarWarpSync = "bar.warp.sync", ActiveMask = "activemask", MatchAnySync = "match.any.sync",
+        ReduxSync = "redux.sync", NanoSleep = "nanosleep",
     }
 }
 
@@ -112,7 +132,7 @@ words! {
         Add = ".add", And = ".and", Or = ".or", Xor = ".xor", Min = ".min", Max = ".max",
         Inc = ".inc", Dec = ".dec", Exch = ".exch", Cas = ".cas",
         Up = ".up", Down = ".down", Bfly = ".bfly", Idx = ".idx",
-        All = ".all", Any = ".any", Ballot = ".ballot",
+        All = ".all", Any = ".any", Ballot = ".ballot", Popc = ".popc",
     } and {
         /// A type.
         Type(Type),
@@ -155,6 +175,25 @@ impl Opcode {
 }
 
 impl Mnemonic {
+    /// The mnemonic with this spelling, such as `fma.rn.f32`, if the emitter has all its words.
+    pub fn from_spelling(text: &str) -> Option<Self> {
+        let word_end = |start: usize| {
+            let rest = text.as_bytes().get(start + 1..).unwrap_or_default();
+            rest.iter().position(|&byte| byte == b'.').map_or(text.len(), |at| start + 1 + at)
+        };
+        // An opcode has up to three words, and the longest counts: `add.cc` is not `add`.
+        let one = word_end(0);
+        let two = word_end(one);
+        let opcode = |end: usize| Some((Self::from(Opcode::from_spelling(&text[..end])?), end));
+        let (mut mnemonic, mut start) = [word_end(two), two, one].into_iter().find_map(opcode)?;
+        while start < text.len() {
+            let end = word_end(start);
+            mnemonic = mnemonic.with(Modifier::from_spelling(&text[start..end])?);
+            start = end;
+        }
+        mnemonic.modifiers().is_some().then_some(mnemonic)
+    }
+
     /// Adds a modifier.
     #[inline]
     #[must_use]
@@ -177,5 +216,13 @@ impl Mnemonic {
     #[inline]
     pub(crate) fn modifiers(&self) -> Option<&[Modifier]> {
         self.modifiers.get(..usize::from(self.count))
+    }
+}
+
+impl fmt::Display for Mnemonic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.opcode.as_str())?;
+        let mut modifiers = self.modifiers.iter().take(self.count.into());
+        modifiers.try_for_each(|modifier| f.write_str(modifier.as_str()))
     }
 }

@@ -1,16 +1,46 @@
 //! A PTX module: its target, symbols and files.
 
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::sync::atomic::{AtomicU32, Ordering};
+
 use ptxc_kernel_metadata::{Features, KernelMetadata, Resolved, Target};
 
 use crate::assembly::clean_comments;
+use crate::check::{self, Need};
 use crate::names::Names;
 use crate::{
     Body, Error, Linkage, Parameter, Signature, StateSpace, StoredAddress, Type, Variable, print,
 };
 
 /// A function or variable of one [`Module`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Symbol(pub(crate) u32);
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Symbol {
+    index: u32,
+    module: u32,
+}
+
+/// Tells modules apart. It is kept out of hashes and of all that is printed, so no output depends on it.
+static MODULES_MADE: AtomicU32 = AtomicU32::new(0);
+
+impl Symbol {
+    #[inline]
+    pub(crate) const fn index(self) -> usize {
+        self.index as usize
+    }
+}
+
+impl Hash for Symbol {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.index.hash(state);
+    }
+}
+
+impl fmt::Debug for Symbol {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Symbol").field(&self.index).finish()
+    }
+}
 
 /// A source file of one [`Module`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -28,6 +58,9 @@ impl File {
 pub struct Definition {
     pub(crate) function: Symbol,
     pub(crate) text: String,
+    /// Where the directives go, which depend on the target that is printed.
+    pub(crate) header_length: usize,
+    pub(crate) needs: Vec<Need>,
     /// The functions that the text names.
     pub(crate) references: Vec<Symbol>,
     pub(crate) inlined_functions: Vec<String>,
@@ -42,10 +75,15 @@ pub(crate) struct Entry {
 
 #[derive(Clone, Debug)]
 pub(crate) enum Kind {
-    /// With directives for a kernel.
-    Function(Signature, Option<Resolved>),
+    Function(Signature, Option<Box<Kernel>>),
     Alias(Signature, Symbol),
     Variable(Variable, Contents),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Kernel {
+    pub metadata: KernelMetadata,
+    pub resolved: Resolved,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -54,12 +92,14 @@ pub(crate) struct Contents {
     pub addresses: Vec<StoredAddress>,
 }
 
-/// A PTX module. Its [`Display`](std::fmt::Display) is the PTX text.
+/// A PTX module. [`Module::to_ptx`] checks and prints it; its [`Display`](fmt::Display) only prints.
 ///
 /// A symbol keeps the name it asks for if that [is an identifier](crate::is_identifier) and still
 /// free, so declare first those whose names matter.
 #[derive(Clone, Debug)]
 pub struct Module {
+    /// A clone keeps it, so that the symbols declared so far serve both.
+    identity: u32,
     pub(crate) target: Target,
     pub(crate) names: Names,
     pub(crate) entries: Vec<Entry>,
@@ -75,6 +115,7 @@ impl Module {
     /// An empty module.
     pub fn new(target: Target) -> Self {
         Self {
+            identity: MODULES_MADE.fetch_add(1, Ordering::Relaxed),
             target,
             names: Names::default(),
             entries: Vec::new(),
@@ -93,9 +134,17 @@ impl Module {
     }
 
     /// Changes the header, for example to the lowest PTX version that the code turned out to need.
-    /// Launch bounds stay as they were resolved.
+    /// Launch bounds are resolved again. If the new target cannot take them, or lacks something that
+    /// was rendered, [`to_ptx`](Self::to_ptx) says so.
     pub fn set_target(&mut self, target: Target) {
         self.target = target;
+        for entry in &mut self.entries {
+            if let Kind::Function(_, Some(kernel)) = &mut entry.kind
+                && let Ok(resolved) = kernel.metadata.resolve(target)
+            {
+                kernel.resolved = resolved;
+            }
+        }
     }
 
     /// Makes samplers objects of their own instead of parts of textures: `texmode_independent`.
@@ -105,7 +154,7 @@ impl Module {
 
     fn declare(&mut self, name: &str, linkage: Linkage, kind: Kind) -> Symbol {
         self.entries.push(Entry { name: self.names.claim(name), linkage, kind });
-        Symbol(self.entries.len() as u32 - 1)
+        Symbol { index: self.entries.len() as u32 - 1, module: self.identity }
     }
 
     /// Declares a kernel, with those of its launch bounds that the target can take.
@@ -116,8 +165,9 @@ impl Module {
         parameters: impl IntoIterator<Item = Parameter>,
         metadata: &KernelMetadata,
     ) -> Result<Symbol, Error> {
-        let kind =
-            Kind::Function(Signature::new(parameters, None), Some(metadata.resolve(self.target)?));
+        let kernel =
+            Kernel { resolved: metadata.resolve(self.target)?, metadata: metadata.clone() };
+        let kind = Kind::Function(Signature::new(parameters, None), Some(Box::new(kernel)));
         Ok(self.declare(name, linkage, kind))
     }
 
@@ -173,7 +223,7 @@ impl Module {
         };
         self.check_contents(variable, entry.linkage, &contents)
             .map_err(|problem| Error::Initializer { variable: entry.name.clone(), problem })?;
-        self.entries[symbol.0 as usize].kind = Kind::Variable(variable, contents);
+        self.entries[symbol.index()].kind = Kind::Variable(variable, contents);
         Ok(())
     }
 
@@ -200,7 +250,7 @@ impl Module {
                 return Err("holds an address that does not fit the variable's elements");
             }
             end = address.offset.saturating_add(address.size);
-            match self.entries.get(address.symbol.0 as usize).map(|entry| &entry.kind) {
+            match self.find(address.symbol).map(|entry| &entry.kind) {
                 Some(Kind::Variable(target, _)) if holds_data(target.space) => {}
                 Some(Kind::Function(..) | Kind::Alias(..)) if address.addend == 0 => {}
                 _ => return Err("holds an address that is only known at run time"),
@@ -226,8 +276,20 @@ impl Module {
         Ok(())
     }
 
-    /// Prints `body` as that of `function`. This only reads the module, so threads can share it.
+    /// Checks `body` against the rules of PTX and the module's target, and prints it as that of
+    /// `function`. This only reads the module, so threads can share it.
+    ///
+    /// # Errors
+    /// [`Error::Statement`] names the first statement that is wrong, and the rule that it breaks.
+    /// Of assembly text, only the operands' existence is checked.
     pub fn render(&self, function: Symbol, body: &Body) -> Result<Definition, Error> {
+        let needs = check::function(self, function, body)?;
+        Ok(Definition { needs, ..print::function(self, function, body)? })
+    }
+
+    /// For ptxc's own code generator, whose tests make the check.
+    #[doc(hidden)]
+    pub fn render_unchecked(&self, function: Symbol, body: &Body) -> Result<Definition, Error> {
         print::function(self, function, body)
     }
 
@@ -236,22 +298,35 @@ impl Module {
         self.definitions.push(definition);
     }
 
+    /// The PTX text.
+    ///
+    /// # Errors
+    /// If a declaration breaks a rule of PTX, a function is defined twice or not at all, or
+    /// [`set_target`](Self::set_target) has taken away something that the module needs.
+    pub fn to_ptx(&self) -> Result<String, Error> {
+        check::module(self)?;
+        Ok(self.to_string())
+    }
+
     /// The name that a symbol has in the PTX; `None` for a symbol of another module.
     pub fn name(&self, symbol: Symbol) -> Option<&str> {
-        Some(&self.entry(symbol).ok()?.name)
+        Some(&self.find(symbol)?.name)
     }
 
     /// A kernel's directives, and the notes on what was left out.
     pub fn launch_bounds(&self, kernel: Symbol) -> Option<&Resolved> {
-        match &self.entry(kernel).ok()?.kind {
-            Kind::Function(_, resolved) => resolved.as_ref(),
+        match &self.find(kernel)?.kind {
+            Kind::Function(_, Some(kernel)) => Some(&kernel.resolved),
             _ => None,
         }
     }
 
+    #[inline]
+    pub(crate) fn find(&self, symbol: Symbol) -> Option<&Entry> {
+        self.entries.get(symbol.index()).filter(|_| symbol.module == self.identity)
+    }
+
     pub(crate) fn entry(&self, symbol: Symbol) -> Result<&Entry, Error> {
-        self.entries
-            .get(symbol.0 as usize)
-            .ok_or(Error::Misuse("a symbol belongs to another module"))
+        self.find(symbol).ok_or(Error::Misuse("a symbol belongs to another module"))
     }
 }

@@ -1,7 +1,6 @@
 //! What instructions read and write.
 
-use crate::mnemonic::words;
-use crate::{Symbol, Type};
+use crate::{SpecialRegister, Symbol, Type};
 
 /// The width of a register. Registers are untyped: each instruction says how it reads them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -32,6 +31,17 @@ impl RegisterClass {
     #[inline]
     pub const fn bits(self) -> u32 {
         [1, 16, 32, 64, 128][self as usize]
+    }
+
+    /// The narrowest class that holds a value of this type.
+    pub(crate) const fn of(ty: Type) -> Self {
+        match ty.size() {
+            0 => Self::Pred,
+            1 | 2 => Self::B16,
+            4 => Self::B32,
+            8 => Self::B64,
+            _ => Self::B128,
+        }
     }
 
     #[inline]
@@ -104,17 +114,6 @@ impl Name {
     }
 }
 
-words! {
-    /// A register that the hardware fills. Read it with `mov`.
-    SpecialRegister {
-        TidX = "%tid.x", TidY = "%tid.y", TidZ = "%tid.z",
-        NtidX = "%ntid.x", NtidY = "%ntid.y", NtidZ = "%ntid.z",
-        CtaidX = "%ctaid.x", CtaidY = "%ctaid.y", CtaidZ = "%ctaid.z",
-        NctaidX = "%nctaid.x", NctaidY = "%nctaid.y", NctaidZ = "%nctaid.z",
-        LaneId = "%laneid", Clock64 = "%clock64", GlobalTimer = "%globaltimer",
-    }
-}
-
 /// An operand of an instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -176,3 +175,6 @@ operand_from! {
     Symbol => |symbol| Self::Name(Name::Symbol(symbol)),
     Label => Self::Label,
 }
+
+// Bodies are mostly operands.
+const _: () = assert!(size_of::<Operand>() == 16);

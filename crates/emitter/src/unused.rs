@@ -1,7 +1,8 @@
 //! Drops instructions whose results nobody reads, and labels that nothing branches to.
 
 use crate::body::Statement;
-use crate::{Body, Mnemonic, Modifier, Opcode, Operand, Register, StateSpace};
+use crate::grammar::Effect;
+use crate::{Body, Mnemonic, Modifier, Operand, Register, StateSpace};
 
 /// How often each register and label is read.
 struct Uses {
@@ -62,15 +63,13 @@ pub(crate) fn elements<'a>(body: &'a Body, operand: &'a Operand) -> &'a [Operand
 
 /// Whether an instruction does nothing but write its first operand.
 pub(crate) fn only_writes_result(mnemonic: &Mnemonic, operands: &[Operand]) -> bool {
-    use Opcode::*;
-    match mnemonic.opcode {
-        AddCc | AddcCc | SubCc | SubcCc | St | Atom | Red | Fence | Membar | Alloca
-        | StackRestore | BarSync | ShflSync | VoteSync | Bra | Ret | Exit | Trap | Brkpt => false,
-        Ld => {
-            mnemonic.modifiers().and_then(<[_]>::first) == Some(&Modifier::Space(StateSpace::Param))
+    match mnemonic.opcode.row().effect {
+        Effect::None => !matches!(operands, [] | [_, Operand::Special(_)]),
+        Effect::Reads => {
+            let is_parameter = |words: &[Modifier]| words.contains(&StateSpace::Param.into());
+            !operands.is_empty() && mnemonic.modifiers().is_some_and(is_parameter)
         }
-        Mov => !matches!(operands, [] | [_, Operand::Special(_)]),
-        _ => !operands.is_empty(),
+        Effect::Other => false,
     }
 }
 

@@ -19,31 +19,44 @@ pub(crate) fn function(
     body: &Body,
 ) -> Result<Definition, Error> {
     let entry = module.entry(function)?;
-    let Kind::Function(signature, resolved) = &entry.kind else {
+    let Kind::Function(signature, _) = &entry.kind else {
         return Err(Error::Misuse("only a function has a body"));
     };
     let mut out = String::with_capacity(256 + body.statements.len() * BYTES_PER_STATEMENT);
     module.header(&mut out, entry, signature);
-    out.push('\n');
-    if let Some(resolved) = resolved {
-        _ = write!(out, "{resolved}");
-    }
-    let references = Vec::new();
+    let (header_length, references) = (out.len(), Vec::new());
     let mut printer = Printer { module, function, entry, body, out, references, misuse: None };
     printer.declarations();
     for (index, statement) in body.statements.iter().enumerate() {
         printer.statement(index, statement);
     }
     printer.out.push_str("}\n");
-    match printer.misuse {
+    let Printer { out: text, references, misuse, .. } = printer;
+    match misuse {
         Some(misuse) => Err(Error::Misuse(misuse)),
         None => Ok(Definition {
             function,
-            text: printer.out,
-            references: printer.references,
+            text,
+            header_length,
+            needs: Vec::new(),
+            references,
             inlined_functions: body.inlined_functions.clone(),
         }),
     }
+}
+
+/// One statement on one line, for a message.
+pub(crate) fn statement(
+    module: &Module,
+    function: Symbol,
+    body: &Body,
+    index: usize,
+) -> Result<String, Error> {
+    let (entry, out, references) = (module.entry(function)?, String::new(), Vec::new());
+    let mut printer = Printer { module, function, entry, body, out, references, misuse: None };
+    printer.statement(index, &body.statements[index]);
+    let words: Vec<_> = printer.out.split_whitespace().collect();
+    Ok(words.join(" ").trim_end_matches(';').to_owned())
 }
 
 struct Printer<'a> {
@@ -113,7 +126,7 @@ impl Printer<'_> {
             Statement::InlinedLocation { place, function, call } => {
                 self.place("\t.loc\t", place);
                 self.out.extend([", function_name ", names::STRING]);
-                number(&mut self.out, self.function.0);
+                number(&mut self.out, self.function.index());
                 self.own("_", function.0);
                 self.place(", inlined_at ", call);
                 self.text("\n");
@@ -126,7 +139,10 @@ impl Printer<'_> {
             Statement::Call { signature, callee } => {
                 match self.body.signatures.get(signature as usize) {
                     Some(signature) => self.call(index, signature, callee),
-                    None => self.misuse = Some("a call was made before it was opened"),
+                    None => {
+                        self.call(index, &Signature::default(), callee);
+                        self.misuse = Some("a call was made before it was opened");
+                    }
                 }
             }
             Statement::CloseCall => self.text("\t}\n"),
@@ -272,7 +288,7 @@ impl Printer<'_> {
             Operand::Direct(name, offset) => self.memory(offset, |printer| printer.name(name)),
             Operand::Label(label) => {
                 self.text(names::LABEL);
-                number(&mut self.out, self.function.0);
+                number(&mut self.out, self.function.index());
                 self.own("_", label.0);
             }
             Operand::Sink => self.text("_"),
@@ -300,14 +316,17 @@ impl Printer<'_> {
 
     fn name(&mut self, name: Name) {
         match name {
-            Name::Symbol(symbol) => match self.module.entries.get(symbol.0 as usize) {
+            Name::Symbol(symbol) => match self.module.find(symbol) {
                 Some(entry) => {
                     self.text(&entry.name);
                     if !matches!(entry.kind, Kind::Variable(..)) {
                         self.references.push(symbol);
                     }
                 }
-                None => self.misuse = Some("a symbol belongs to another module"),
+                None => {
+                    self.text("?");
+                    self.misuse = Some("a symbol belongs to another module");
+                }
             },
             Name::Parameter(index) => {
                 self.out.push_str(&self.entry.name);
@@ -316,7 +335,7 @@ impl Printer<'_> {
             Name::Result => self.own(names::RESULT, 0),
             Name::Argument(index) => self.own(names::ARGUMENT, index),
             Name::CallResult => self.own(names::CALL_RESULT, 0),
-            Name::Frame => self.own(names::FRAME, self.function.0),
+            Name::Frame => self.own(names::FRAME, self.function.index()),
         }
     }
 }

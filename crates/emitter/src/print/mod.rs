@@ -7,7 +7,7 @@ use std::fmt::{self, Display, Formatter, Write};
 
 use ptxc_kernel_metadata::Features;
 
-pub(crate) use self::body::function;
+pub(crate) use self::body::{function, statement};
 use crate::declaration::Shape;
 use crate::module::{Entry, Kind};
 use crate::{Linkage, Module, Parameter, Signature, names};
@@ -23,7 +23,15 @@ impl Display for Module {
         section(f, &self.prototypes())?;
         section(f, &variables::all(self))?;
         for definition in &self.definitions {
-            section(f, &definition.text)?;
+            let (header, body) = definition.text.split_at(definition.header_length);
+            write!(f, "\n{header}")?;
+            match self.find(definition.function).map(|entry| &entry.kind) {
+                Some(Kind::Function(_, Some(kernel))) => write!(f, "\n{}{body}", kernel.resolved)?,
+                Some(Kind::Function(signature, _)) => {
+                    write!(f, "{}\n{body}", self.noreturn(signature))?
+                }
+                _ => write!(f, "\n{body}")?,
+            }
         }
         let mut trailer = String::new();
         for entry in &self.entries {
@@ -31,7 +39,8 @@ impl Display for Module {
                 writeln!(
                     trailer,
                     ".alias {}, {};",
-                    entry.name, self.entries[function.0 as usize].name
+                    entry.name,
+                    self.entries[function.index()].name
                 )?;
             }
         }
@@ -65,22 +74,16 @@ impl Module {
         let mut needed = defined.clone();
         for entry in &self.entries {
             if let Kind::Variable(_, contents) = &entry.kind {
-                contents
-                    .addresses
-                    .iter()
-                    .for_each(|address| needed[address.symbol.0 as usize] = true);
+                contents.addresses.iter().for_each(|address| needed[address.symbol.index()] = true);
             }
         }
         for definition in &self.definitions {
-            for symbol in definition.references.iter().map(|symbol| symbol.0 as usize) {
+            for symbol in definition.references.iter().map(|symbol| symbol.index()) {
                 if defined.get(symbol) == Some(&false) {
                     needed[symbol] = true;
                 }
             }
-            defined
-                .get_mut(definition.function.0 as usize)
-                .into_iter()
-                .for_each(|flag| *flag = true);
+            defined.get_mut(definition.function.index()).into_iter().for_each(|flag| *flag = true);
         }
         let mut out = String::new();
         for (index, entry) in self.entries.iter().enumerate() {
@@ -88,7 +91,7 @@ impl Module {
                 && (needed[index] || !defined[index])
             {
                 self.header(&mut out, entry, signature);
-                out.push_str(";\n");
+                out.extend([self.noreturn(signature), ";\n"]);
             }
         }
         out
@@ -118,12 +121,11 @@ impl Module {
             });
         }
         out.push_str(if signature.parameters.is_empty() { ")" } else { "\n)" });
-        if signature.never_returns
-            && signature.result.is_none()
-            && self.target.has(Features::NORETURN)
-        {
-            out.push_str("\n.noreturn");
-        }
+    }
+
+    fn noreturn(&self, signature: &Signature) -> &'static str {
+        let is_allowed = signature.result.is_none() && self.target.has(Features::NORETURN);
+        if signature.never_returns && is_allowed { "\n.noreturn" } else { "" }
     }
 }
 

@@ -39,7 +39,7 @@ pub(super) fn all(module: &Module) -> String {
             _ => {}
         }
         if let Some(address) = contents.addresses.get(followed) {
-            stack.extend([(index, followed + 1), (address.symbol.0 as usize, 0)]);
+            stack.extend([(index, followed + 1), (address.symbol.index(), 0)]);
             continue;
         }
         let must_be_visible =
@@ -109,7 +109,7 @@ fn initializer(out: &mut String, module: &Module, variable: &Variable, contents:
 }
 
 fn stored_address(out: &mut String, module: &Module, address: &StoredAddress) {
-    let entry = &module.entries[address.symbol.0 as usize];
+    let entry = &module.entries[address.symbol.index()];
     if address.generic && matches!(entry.kind, Kind::Variable(..)) {
         out.extend(["generic(", &entry.name, ")"]);
     } else {

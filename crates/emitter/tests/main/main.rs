@@ -1,8 +1,10 @@
 //! The emitter's output, pinned by snapshots that the real ptxas has accepted.
 
+mod mistakes;
+
 use ptxc_emitter::{
-    Body, Comparison, Error, Guard, KernelMetadata, Linkage, Module, Name, Opcode, Operand,
-    Parameter, RegisterClass, Signature, StateSpace, StoredAddress, Type, Variable,
+    Body, Comparison, Error, Guard, KernelMetadata, Linkage, Mnemonic, Module, Name, Opcode,
+    Operand, Parameter, RegisterClass, Signature, StateSpace, StoredAddress, Type, Variable,
 };
 use ptxc_test_support::{assemble, assemble_relocatable};
 
@@ -108,7 +110,7 @@ fn calls_variables_and_branches() {
     module.define(module.render(kernel, &body).unwrap());
     module.define(module.render(helper, &returning()).unwrap());
 
-    let ptx = module.to_string();
+    let ptx = module.to_ptx().unwrap();
     assemble_relocatable(&ptx).unwrap();
     insta::assert_snapshot!(ptx);
 }
@@ -136,4 +138,50 @@ fn what_ptx_cannot_say_is_an_error() {
     assert!(message(module.render(global, &returning()).map(drop)).contains("only a function"));
     assert!(message(Body::new().assembly("mov.b32 $1, 0;", [Operand::Sink])).contains("`$1`"));
     assert!(message(Body::new().assembly("é", [])).contains("'é'"));
+}
+
+#[test]
+fn directives_follow_the_target_that_is_printed() {
+    let mut module = module("sm_90");
+    let bounds = KernelMetadata::new().with_reqntid(64).with_maxclusterrank(4);
+    let kernel = module.declare_kernel("k", Linkage::Visible, [], &bounds).unwrap();
+    module.define(module.render(kernel, &returning()).unwrap());
+    let stop = Signature::new([], None).never_returning();
+    let stop = module.declare_function("stop", Linkage::Visible, stop);
+    let mut body = Body::new();
+    body.push(Opcode::Trap, []);
+    module.define(module.render(stop, &body).unwrap());
+    for (target, has_clusters, has_noreturn) in
+        [("sm_80", false, true), ("sm_75", false, false), ("sm_100", true, true)]
+    {
+        module.set_target(target.parse().unwrap());
+        let ptx = module.to_ptx().unwrap();
+        assemble(&ptx).unwrap();
+        assert_eq!(ptx.contains(".maxclusterrank 4"), has_clusters, "{ptx}");
+        assert_eq!(ptx.contains(".noreturn"), has_noreturn, "{ptx}");
+        assert_eq!(module.launch_bounds(kernel).unwrap().notes().is_empty(), has_clusters);
+    }
+}
+
+#[test]
+fn a_symbol_serves_its_module_and_clones_of_it() {
+    let [(ours, symbol), (theirs, _)] = [(); 2].map(|()| {
+        let mut module = module("sm_80");
+        let kernel = module.declare_kernel("k", Linkage::Visible, [], &KernelMetadata::new());
+        (module, kernel.unwrap())
+    });
+    assert_eq!((ours.name(symbol), ours.clone().name(symbol)), (Some("k"), Some("k")));
+    assert_eq!((theirs.name(symbol), theirs.launch_bounds(symbol)), (None, None));
+    assert!(theirs.render(symbol, &returning()).is_err());
+}
+
+#[test]
+fn a_mnemonic_is_read_as_it_is_printed() {
+    for text in ["ret", "add.cc.u32", "bar.warp.sync", "ld.shared::cluster.v2.f32", "atom.add.u32"]
+    {
+        assert_eq!(Mnemonic::from_spelling(text).unwrap().to_string(), text);
+    }
+    for text in ["", ".", "add.", "add..u32", "é.é", "bar", "cvt.rn.e4m3x2.f32"] {
+        assert!(Mnemonic::from_spelling(text).is_none(), "{text}");
+    }
 }
