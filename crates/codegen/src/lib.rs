@@ -24,6 +24,10 @@ use crate::declare::Declarations;
 pub use crate::prepare::copy_called_kernels;
 use crate::select::Scratch;
 
+/// Every test holds the output against the emitter's grammar. Release builds save the time, which
+/// docs/emitter.md gives.
+const CHECKS_OUTPUT: bool = cfg!(debug_assertions);
+
 /// How `fdiv` on `float` is computed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Division {
@@ -137,7 +141,11 @@ pub fn generate(
     let definitions = workers.map(live_bodies, |scratch: &mut Scratch, (id, symbol, body)| {
         let (needs, facts) =
             select::function(&context, &declarations, options, id, &body, scratch)?;
-        match declarations.module.render(symbol, &scratch.out) {
+        let rendered = match CHECKS_OUTPUT {
+            true => declarations.module.render(symbol, &scratch.out),
+            false => declarations.module.render_unchecked(symbol, &scratch.out),
+        };
+        match rendered {
             Ok(definition) => Ok((id, definition, needs, facts.map(|facts| (symbol, facts)))),
             Err(error) => {
                 Err(Diagnostic::error(context.symbols[id].position, declare::refusal(error)))
@@ -177,8 +185,9 @@ pub fn generate(
         let lowest = Target::new(options.target.sm(), needs.lowest_version());
         ptx.set_target(lowest.map_err(|error| refuse(&error))?);
     }
+    let text = if CHECKS_OUTPUT { ptx.to_ptx() } else { Ok(ptx.to_string()) };
     Ok(Output {
-        ptx: ptx.to_string(),
+        ptx: text.map_err(|error| refuse(&error))?,
         target: ptx.target(),
         is_debug,
         kernels,

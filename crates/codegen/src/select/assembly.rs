@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 
 use super::Selector;
 use super::pointer::{Base, Pointer};
+use super::template::typed_instruction;
 use super::val::{Typed, Val, Vals, sign_extend};
 
 type Operands = SmallVec<[Operand; 8]>;
@@ -279,7 +280,12 @@ impl Selector<'_> {
             });
         }
         for statement in lowering.template.lines() {
-            self.append_assembly(statement, &operands);
+            // A template of several lines may declare registers, which only text can name.
+            match typed_instruction(statement, &operands).filter(|_| statement == lowering.template)
+            {
+                Some((mnemonic, operands)) => self.out.push(mnemonic, operands),
+                None => self.append_assembly(statement, &operands),
+            }
         }
         if result.ty == Type::VOID {
             return Val::Undefined;

@@ -21,6 +21,7 @@ mod memory;
 mod parameters;
 mod phi;
 mod pointer;
+mod template;
 mod val;
 mod vector;
 mod wide;

@@ -1,0 +1,5 @@
+; target: sm_90
+define bfloat @f(bfloat %a, bfloat %b) {
+  %r = fadd bfloat %a, %b
+  ret bfloat %r
+}

@@ -1,0 +1,4 @@
+define <4 x half> @f(<4 x half> %a, <4 x half> %b) {
+  %r = fadd <4 x half> %a, %b
+  ret <4 x half> %r
+}
