@@ -33,6 +33,7 @@ mod library;
 mod linking;
 mod options;
 mod pipeline;
+pub mod testing;
 mod threads;
 
 pub use compiled::{Compiled, Kernel, KernelParameter, OptimizedIr, ParameterKind};
