@@ -63,7 +63,10 @@ static void check_setting(const ptxc_options *base, const char *name, const char
   set(options, name, value);
   ptxc_result *after = compile(options, KERNEL);
   ptxc_options_free(options);
-  assert(!strstr(ptxc_result_text(before), expected) && strstr(ptxc_result_text(after), expected));
+  if (strstr(ptxc_result_text(before), expected) || !strstr(ptxc_result_text(after), expected)) {
+    fprintf(stderr, "%s=%s does not bring in %s:\n%s", name, value, expected, ptxc_result_text(after));
+    abort();
+  }
   ptxc_result_free(before);
   ptxc_result_free(after);
 }
@@ -121,7 +124,7 @@ int main(int count, char **arguments) {
   check_setting(options, "ftz", "true", "div.rn.ftz.f32");
   check_setting(options, "atomics", "relax-all", "atom.global.add");
   check_setting(options, "launch-bounds", "k.1:maxnreg=40", ".maxnreg 40");
-  check_setting(options, "opt-level", "0", "__nv_expf");
+  check_setting(options, "opt-level", "0", "atom.acquire.sys.add");
   check_thread_pool(options);
 
   ptxc_input helper = text("define void @helper(float %x) { ret void }"), broken = text("define");
