@@ -5,13 +5,13 @@ use crate::gpu::{
     pair_halves, short_division, sink, space_tests, spaces, stack_slots, vectorize,
 };
 use crate::passes::loops::{
-    batch, counters, fast_forward, hoist, peel, promote, rotate, streams, unroll, untangle,
+    batch, counters, fast_forward, hoist, peel, promote, rotate, scales, streams, unroll, untangle,
 };
 use crate::passes::{
     constant_variables, dead_code, dead_symbols, flatten, hints, inherit_attributes, inline,
-    pointer_merges, redundant_phis, reflect, remarks, share, signatures, simplify, split_objects,
-    split_phis, sroa, stack_copies, tail_calls, thread_jumps, tidy_blocks, unreachable, variables,
-    variadics,
+    load_phis, pointer_merges, redundant_phis, reflect, remarks, share, signatures, simplify,
+    split_objects, split_phis, sroa, stack_copies, tail_calls, thread_jumps, tidy_blocks,
+    unreachable, variables, variadics,
 };
 use crate::runner::{ModulePass, Outcome, Runner};
 use crate::unit::{FunctionPass, Size, Unit};
@@ -34,7 +34,9 @@ pub(crate) const FUNCTION_PASSES: &[&FunctionPass] = &[
     &space_tests::PASS,
     &tail_calls::PASS,
     &constant_masks::PASS,
+    &load_phis::PASS,
     &peel::PASS,
+    &scales::PASS,
     &untangle::PASS,
     &rotate::PASS,
     &unroll::PARTIAL_PASS,
@@ -146,7 +148,7 @@ fn optimize(unit: &mut Unit) -> Outcome {
 fn clean(unit: &mut Unit) -> Outcome {
     unit.run(&tidy_blocks::PASS)?;
     unit.run(&sroa::PASS)?;
-    for _ in 0..CLEANING_ROUNDS {
+    for round in 0..CLEANING_ROUNDS {
         unit.run(&split_phis::PASS)?;
         let simplified = unit.run(&simplify::PASS)?;
         let size = unit.size();
@@ -155,7 +157,7 @@ fn clean(unit: &mut Unit) -> Outcome {
         uncovered |= unit.run(&pointer_merges::PASS)?;
         let pruned = unit.run(&dead_code::PASS)?;
         let mut reshaped = false;
-        if simplified || pruned || uncovered {
+        if round == 0 || simplified || pruned || uncovered {
             reshaped |= unit.run(&tidy_blocks::PASS)?;
             uncovered |= unit.run(&stack_copies::PASS)?;
             uncovered |= unit.run(&split_objects::PASS)?;
@@ -201,6 +203,7 @@ fn settle(unit: &mut Unit) -> Outcome {
     }
     changed |= unit.run(&hoist::PASS)?;
     changed |= unit.run(&promote::PASS)?;
+    changed |= unit.run(&load_phis::PASS)?;
     changed |= unit.run(&flatten::PASS)?;
     if changed {
         clean_since(unit, size)?;
@@ -244,6 +247,7 @@ fn finish(unit: &mut Unit) -> Outcome {
     unit.run(&pair_halves::PASS)?;
     if unit.flow().has_cycles() {
         unit.run(&dead_code::PASS)?;
+        unit.run(&scales::PASS)?;
         unit.run(&sink::PASS)?;
     }
     unit.run(&short_division::PASS)?;

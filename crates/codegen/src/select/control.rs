@@ -30,6 +30,7 @@ pub(super) struct Layout {
     pub has_stack_objects: bool,
     pub has_dynamic_stack: bool,
     pub has_arithmetic_fence: bool,
+    pub has_strict_vector_sum: bool,
 }
 
 impl Layout {
@@ -41,6 +42,7 @@ impl Layout {
         let (mut repeating, mut rolled) = (Range { start: u32::MAX, end: 0 }, EntitySet::new());
         let (mut reentered, mut has_arithmetic_fence) = (EntitySet::new(), false);
         let (mut freezes, mut allocas) = (Vec::new(), Vec::new());
+        let mut has_strict_vector_sum = false;
         for (rank, &block) in (0..).zip(&order) {
             for &header in
                 body.successors(block).iter().filter(|target| ranks[target.index()] <= rank)
@@ -56,6 +58,9 @@ impl Layout {
             for &value in body.instructions(block) {
                 match body[value].op {
                     Op::Intrinsic(Intrinsic::ArithmeticFence) => has_arithmetic_fence = true,
+                    Op::Binary(_) => {
+                        has_strict_vector_sum |= super::float_pairs::is_strict_sum(body, value)
+                    }
                     Op::Freeze => freezes.push(value),
                     Op::Alloca { .. } => allocas.push((rank, value)),
                     _ => {}
@@ -73,6 +78,7 @@ impl Layout {
             has_stack_objects: !allocas.is_empty(),
             has_dynamic_stack: allocas.iter().any(is_dynamic),
             has_arithmetic_fence,
+            has_strict_vector_sum,
             order,
             ranks,
             repeating,

@@ -117,6 +117,9 @@ impl Selector<'_> {
             let format = Format { float, packed: true };
             return self.map_words(inputs, |this, words| this.native(op, flags, format, &words));
         }
+        if let Some(pairs) = self.float_pairs(op, flags, &inputs) {
+            return pairs;
+        }
         self.map_lanes(ty, inputs, |this, lanes| this.float_op(op, flags, float, &lanes))
     }
 

@@ -82,6 +82,11 @@ impl Selector<'_> {
             Val::Field(word, shift) if shift + bits == 32 => {
                 self.emit(Opcode::Shr.with(ty), B32, &[word.into(), number(shift)])
             }
+            // `bfe` takes ptxas two instructions here. A selector's top bit repeats the byte's sign.
+            Val::Field(word, shift) if signed && bits == 8 && shift.is_multiple_of(8) => {
+                let byte = self.permute(word.into(), Val::ZERO, 0x8880 | (0x1111 * (shift / 8)));
+                self.register(byte, B32)
+            }
             Val::Field(word, shift) => {
                 self.emit(Opcode::Bfe.with(ty), B32, &[word.into(), number(shift), number(bits)])
             }

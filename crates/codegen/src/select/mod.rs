@@ -14,6 +14,7 @@ mod debug;
 mod dispatch;
 mod float;
 mod float_convert;
+mod float_pairs;
 mod integer;
 mod integer_intrinsics;
 mod lines;

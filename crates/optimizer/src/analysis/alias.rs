@@ -90,7 +90,7 @@ impl<'a> Aliases<'a> {
                 let side = usize::from(how == Effects::READS_MEMORY);
                 !body[operands[side]].ty.has_ptr_lanes() || touches(operands[side], size)
             }
-            _ => operands.iter().any(|&operand| {
+            op => operands.iter().skip(matches!(op, Op::Call(_)).into()).any(|&operand| {
                 let ty = body[operand].ty;
                 ty.has_ptr_lanes() && (ty.is_vector() || touches(operand, None))
             }),
@@ -102,6 +102,14 @@ impl<'a> Aliases<'a> {
             (a.pointer.distance_to(&b.pointer), a.size, b.size)
         {
             return distance.unsigned_abs() < if distance >= 0 { a_size } else { b_size };
+        }
+        let is_before = |a: &Region, b: &Region| {
+            a.size
+                .zip(b.size)
+                .is_some_and(|(size, _)| a.pointer.ends_before(body, size, &b.pointer))
+        };
+        if is_before(a, b) || is_before(b, a) {
+            return false;
         }
         if a.access
             .zip(b.access)

@@ -105,6 +105,17 @@ impl Pointer {
         Self { object: Object::of(body, base), space, base: Some(base), index, offset }
     }
 
+    /// Whether `size` bytes here end before `other`, which has the same base, whatever the indices are.
+    pub fn ends_before(&self, body: &Body, size: u64, other: &Self) -> bool {
+        let furthest = |pointer: &Self| pointer.index.map_or(Some(0), |index| index.furthest(body));
+        (self.object, self.base) == (other.object, other.base)
+            && i32::try_from(other.offset.wrapping_sub(self.offset)).is_ok_and(|distance| {
+                furthest(self).zip(furthest(other)).is_some_and(|(reach, _)| {
+                    i128::from(reach) + i128::from(size) <= distance.into()
+                })
+            })
+    }
+
     /// How many bytes `other` lies past `self`, if that is constant.
     pub fn distance_to(&self, other: &Self) -> Option<i64> {
         let distance = other.offset.wrapping_sub(self.offset);
@@ -116,6 +127,17 @@ impl Pointer {
 }
 
 impl Index {
+    /// The most bytes that it adds, if a mask or a remainder keeps it small and not negative.
+    fn furthest(self, body: &Body) -> Option<u32> {
+        let Op::Binary(op @ (BinaryOp::And | BinaryOp::URem)) = body[self.value].op else {
+            return None;
+        };
+        let constant =
+            u64::try_from(body.as_signed(body.resolve(body.operands(self.value)[1]))?).ok()?;
+        let most = constant.checked_sub((op == BinaryOp::URem).into())?;
+        most.checked_mul(self.scale).filter(|&bytes| bytes < 1 << 30).map(|bytes| bytes as u32)
+    }
+
     /// `value` as a variable and a constant added to it.
     fn split(body: &Body, mut value: Value, scale: u64) -> (Self, i64) {
         let extension = body[value].op;

@@ -7,6 +7,7 @@ pub(crate) mod flatten;
 pub(crate) mod hints;
 pub(crate) mod inherit_attributes;
 pub(crate) mod inline;
+pub(crate) mod load_phis;
 pub(crate) mod loops;
 pub(crate) mod pointer_merges;
 mod reconvergence;

@@ -12,14 +12,67 @@ use crate::unit::Flow;
 const BLOCKS: usize = 4;
 const INSTRUCTIONS: usize = 64;
 const COST: u32 = 12;
+/// How many blocks are searched for the places where threads part and meet.
+const REGION: usize = 32;
 
-/// Whether more than one way would lead into much code, if edges went straight to where `fork`
-/// sends them. `targets` has that place for each edge, or `None` where it is not known.
-pub(super) fn is_lost(body: &Body, flow: &Flow, fork: Block, targets: &[Option<Block>]) -> bool {
+/// Whether more than one way would lead into much code, if the edges into `path` went straight to
+/// where it sends them. `targets` has that place for each edge, or `None` where it is not known.
+pub(super) fn is_lost(body: &Body, flow: &Flow, path: &[Block], targets: &[Option<Block>]) -> bool {
+    let (join, fork) = (path[0], path[path.len() - 1]);
     body.successors(fork).iter().any(|&successor| {
-        let ways = targets.iter().filter(|target| target.is_none_or(|known| known == successor));
-        ways.count() > 1 && !leaves_loop(flow, fork, successor) && !ends_soon(body, flow, successor)
+        let edges = flow.graph.predecessors(join).iter().zip(targets);
+        let mut ways = edges.filter(|(_, target)| target.is_none_or(|known| known == successor));
+        !leaves_loop(flow, fork, successor)
+            && !ends_soon(body, flow, successor)
+            && ways.next().is_some_and(|(&from, _)| {
+                ways.next().is_some() || !arrives_together(body, flow, from, join)
+            })
     })
+}
+
+/// Whether the threads that reach `join` through `from` have met again wherever they parted.
+fn arrives_together(body: &Body, flow: &Flow, from: Block, join: Block) -> bool {
+    let (dominators, loops) = (flow.dominators(), flow.loops());
+    let (mut block, mut above) = (join, from);
+    for _ in 0..REGION {
+        let left = loops.innermost(above).filter(|&this| !loops.contains(this, block));
+        let is_merge = block != join
+            && flow.graph.predecessors(block).len() > 1
+            && !flow.is_cycle_header(block);
+        let start = left.map(|this| loops.header(this)).or(is_merge.then_some(above));
+        if start.is_some_and(|start| {
+            !all_lead_to(body, flow, start, block) || block == join && left.is_some()
+        }) {
+            return false;
+        }
+        match dominators.parent(above) {
+            Some(next) if Some(above) != dominators.parent(join) => (block, above) = (above, next),
+            _ => return true,
+        }
+    }
+    false
+}
+
+/// Whether every way from `start` soon comes to `end`, or to no good end at all.
+fn all_lead_to(body: &Body, flow: &Flow, start: Block, end: Block) -> bool {
+    let (mut seen, mut next) = (vec![start], 0);
+    while let Some(&block) = seen.get(next) {
+        let is_between =
+            (flow.graph.rank(start)..flow.graph.rank(end)).contains(&flow.graph.rank(block));
+        match body[body.terminator(block)].op {
+            Op::Unreachable => {}
+            Op::Return => return false,
+            _ if !is_between || seen.len() + body.successors(block).len() > REGION => return false,
+            _ => {}
+        }
+        for &successor in body.successors(block) {
+            if successor != end && !seen.contains(&successor) {
+                seen.push(successor);
+            }
+        }
+        next += 1;
+    }
+    true
 }
 
 /// Threads wait for each other after a loop, however they leave it.

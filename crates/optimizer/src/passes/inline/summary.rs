@@ -1,13 +1,15 @@
 //! What callers can learn from a function that has had its turn.
 
 use ptxc_ir::{
-    Effects, EntityRef, Function, FunctionAttributes as Attributes, Intrinsic, Linkage, Op,
-    ParameterFlags,
+    Body, Context, Effects, EntityRef, Function, FunctionAttributes as Attributes, Intrinsic,
+    Linkage, Op, ParameterFlags, Value,
 };
 
 use super::call_graph::Node;
 use super::{Callee, policy};
+use crate::analysis::Object;
 use crate::analysis::survey::Survey;
+use crate::fold::memory::fixed_contents;
 use crate::unit::Unit;
 
 #[derive(Default)]
@@ -17,6 +19,35 @@ pub(super) struct Summary {
     uncaptured_parameters: Vec<usize>,
     gained: Attributes,
     lost: Attributes,
+}
+
+/// How far the memory lies that an instruction touches.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Reach {
+    /// Nothing that a caller can see change.
+    Frame,
+    Arguments,
+    Anywhere,
+}
+
+fn reach(context: &Context, body: &Body, value: Value, effects: Effects) -> Reach {
+    let operands = body.operands(value);
+    let addresses = match body[value].op {
+        _ if !effects.intersects(Effects::READS_MEMORY | Effects::WRITES_MEMORY) => &[],
+        _ if !effects.contains(Effects::ARGUMENT_MEMORY_ONLY) => return Reach::Anywhere,
+        Op::Load(_) | Op::Store(_) | Op::MemSet(_) => &operands[..1],
+        Op::MemCopy { .. } => &operands[..2],
+        Op::Call(_) => &operands[1..],
+        _ => return Reach::Anywhere,
+    };
+    let of = |&address: &Value| match Object::of(body, address) {
+        Object::Stack(_) => Reach::Frame,
+        Object::Symbol(id) if fixed_contents(context, id).is_some() => Reach::Frame,
+        Object::Parameter(_) if body[address].ty.is_scalar() => Reach::Arguments,
+        _ => Reach::Anywhere,
+    };
+    let pointers = addresses.iter().filter(|&&address| body[address].ty.has_ptr_lanes());
+    pointers.map(of).max().unwrap_or(Reach::Frame)
 }
 
 impl Summary {
@@ -49,6 +80,7 @@ impl Summary {
         let may_loop = is_recursive || unit.flow().has_cycles();
         let (context, body) = (unit.context, &*unit.body);
         let (mut effects, mut returns) = (Effects::empty(), false);
+        let mut only_arguments = true;
         for value in body.all_instructions() {
             match body[value].op {
                 Op::Return => returns = true,
@@ -56,7 +88,18 @@ impl Summary {
                     Intrinsic::Assume | Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd,
                 ) => {}
                 op if op.is_terminator() => {}
-                _ => effects |= context.effects(body, value),
+                _ => {
+                    let own = context.effects(body, value);
+                    match reach(context, body, value, own) {
+                        Reach::Frame => {
+                            effects |= own - Effects::READS_MEMORY - Effects::WRITES_MEMORY
+                        }
+                        reach => {
+                            effects |= own;
+                            only_arguments &= reach == Reach::Arguments;
+                        }
+                    }
+                }
             }
         }
         let passed = &context.signature(unit.function.signature).parameters;
@@ -68,6 +111,7 @@ impl Summary {
         self.gained
             .set(Attributes::NO_WRITES, is_quiet && !effects.contains(Effects::WRITES_MEMORY));
         self.gained.set(Attributes::WILL_RETURN, is_quiet && returns && !may_loop);
+        self.gained.set(Attributes::ARGUMENT_MEMORY_ONLY, is_quiet && only_arguments);
         self.lost.set(Attributes::CONVERGENT, !effects.contains(Effects::CONVERGENT));
     }
 

@@ -3,7 +3,7 @@
 //! Of those that move in step, one serves for all. One of 64 bits whose values fit in 32 is counted
 //! in 32, which takes half the instructions and lets ptxas unroll the loop.
 
-use ptxc_ir::{BinaryOp, Body, CastOp, Flags, Op, Type, Value};
+use ptxc_ir::{BinaryOp, Body, CastOp, Flags, IntPredicate, Op, Type, Value};
 
 use super::{Shape, normalize};
 use crate::analysis::Facts;
@@ -32,10 +32,11 @@ fn run(unit: &mut Unit) -> bool {
     let has_wide = loops.iter().flat_map(|entry| &entry.1).any(is_wide);
     let facts = has_wide.then(|| Facts::compute(unit));
     let body = &mut *unit.body;
-    let mut replacements = Vec::new();
+    let (mut replacements, mut changed) = (Vec::new(), false);
     for (shape, counters) in loops {
         let mut kept: Vec<Counter> = Vec::new();
         for counter in counters {
+            changed |= test_for_equality(body, &shape, &counter).is_some();
             let fits = |value| {
                 facts
                     .as_ref()
@@ -61,7 +62,34 @@ fn run(unit: &mut Unit) -> bool {
     }
     replacements.iter().for_each(|&(old, new)| body.replace(old, new));
     body.resolve_aliases();
-    !replacements.is_empty()
+    changed || !replacements.is_empty()
+}
+
+/// Ends a loop with a constant trip count when its counter equals the last value. ptxas leaves such
+/// a loop alone, and would unroll one that tests `<` in full, however long it is.
+fn test_for_equality(body: &mut Body, shape: &Shape, counter: &Counter) -> Option<()> {
+    let branch = body.terminator(shape.latch);
+    let Op::Branch([if_true, exit], unroll) = body[branch].op else { return None };
+    let test = body.operands(branch)[0];
+    let (Op::ICmp(IntPredicate::Slt | IntPredicate::Ult), &[tested, bound]) =
+        (body[test].op, body.operands(test))
+    else {
+        return None;
+    };
+    let (first, bound, step) =
+        (body.as_signed(counter.first)?, body.as_signed(bound)?, counter.step);
+    let is_rising = (0..bound).contains(&first) && step > 0;
+    (is_rising && tested == counter.next && if_true == shape.header && exit != if_true)
+        .then_some(())?;
+    let last = (bound - 1 - (bound - 1 - first) % step).checked_add(step)?;
+    let ty = body[tested].ty;
+    let end = ty.int_bits().filter(|&bits| bits <= 64).map(|_| body.bits(ty, last as u64))?;
+    (body.as_signed(end) == Some(last)).then_some(())?;
+    body.operands_mut(branch)[0] = cfg::before_terminator(body, shape.latch, |builder| {
+        builder.icmp(IntPredicate::Eq, tested, end)
+    });
+    body[branch].op = Op::Branch([exit, if_true], unroll);
+    Some(())
 }
 
 fn counters(body: &Body, shape: &Shape) -> Vec<Counter> {

@@ -10,6 +10,7 @@ pub(crate) mod hoist;
 pub(crate) mod peel;
 pub(crate) mod promote;
 pub(crate) mod rotate;
+pub(crate) mod scales;
 pub(crate) mod streams;
 mod sum;
 mod trip_count;

@@ -52,21 +52,27 @@ fn run(unit: &mut Unit) -> bool {
         let mut evolution = Evolution::new(&unit.context.types, &flow, &homes, shape);
         let mut streams = streams(unit, &mut evolution);
         if !streams.is_empty() {
-            let is_unrolled = unroll_policy::is_short(unit, &flow, &shape)
-                && Countdown::of(&mut evolution, unit.body, shape.latch).is_some()
-                || batch::is_candidate(unit, &flow, &homes, &shape);
+            let is_batched = batch::is_candidate(unit, &flow, &homes, &shape);
+            let is_left_to_ptxas = !is_batched
+                && unroll_policy::is_short(unit, &flow, &shape)
+                && Countdown::of(&mut evolution, unit.body, shape.latch).is_some();
+            let is_unrolled = is_batched || is_left_to_ptxas;
             streams.retain(|stream, members| {
                 pays(unit.body, &evolution, stream, members, is_unrolled)
             });
-            plans.extend((streams.len() <= POINTERS).then_some((shape, streams, is_unrolled)));
+            plans.extend((streams.len() <= POINTERS).then_some((
+                shape,
+                streams,
+                is_left_to_ptxas || is_batched && unroll_policy::knob("LEAD", 1) == 0,
+            )));
         }
     }
     let mut replacements = Vec::new();
-    for (shape, streams, is_unrolled) in &plans {
+    for (shape, streams, is_left_to_ptxas) in &plans {
         let mut stepper = Stepper {
             body: unit.body,
             shape,
-            is_unrolled: *is_unrolled,
+            is_left_to_ptxas: *is_left_to_ptxas,
             leaders: Vec::new(),
             replacements: &mut replacements,
         };
@@ -92,10 +98,7 @@ fn streams(unit: &Unit, evolution: &mut Evolution) -> BTreeMap<Stream, Vec<Membe
             for (stream, member) in addresses
                 .iter()
                 .filter(|&&address| has_64_bits(unit, address))
-                .filter_map(|&address| {
-                    place(body, evolution, address)
-                        .or_else(|| place_index(body, evolution, address))
-                })
+                .filter_map(|&address| choose_place(body, evolution, address))
             {
                 streams.entry(stream).or_default().push(member);
             }
@@ -117,6 +120,24 @@ fn has_64_bits(unit: &Unit, address: Value) -> bool {
         }
         space => space == Some(AddressSpace::GLOBAL),
     }
+}
+
+/// A step of 64 bits costs as much as stepping an index and scaling it, and twice the registers.
+fn choose_place(
+    body: &Body,
+    evolution: &mut Evolution,
+    address: Value,
+) -> Option<(Stream, Member)> {
+    let whole = place(body, evolution, address);
+    let is_cheap = |(Stream { step, .. }, _): &(Stream, Member)| {
+        step.as_constant().is_some()
+            || is_one_multiply(body, step)
+            || unroll_policy::knob("WIDE", 0) == 1
+    };
+    if whole.as_ref().is_some_and(is_cheap) {
+        return whole;
+    }
+    place_index(body, evolution, address).or(whole)
 }
 
 fn place(body: &Body, evolution: &mut Evolution, address: Value) -> Option<(Stream, Member)> {
@@ -241,7 +262,8 @@ fn work(body: &Body, evolution: &Evolution, address: Value) -> u32 {
 struct Stepper<'a> {
     body: &'a mut Body,
     shape: &'a Shape,
-    is_unrolled: bool,
+    /// Whether ptxas unrolls the loop, and would then compute each gap in every copy.
+    is_left_to_ptxas: bool,
     /// Each stream that has a phi, with its first phase.
     leaders: Vec<(&'a Stream, i64, Value)>,
     replacements: &'a mut Vec<(Value, Value)>,
@@ -304,7 +326,7 @@ impl<'a> Stepper<'a> {
 
     /// The phi of a stream that is one instruction away, and that distance. It spares two registers.
     fn leader_of(&self, stream: &Stream, phase: i64) -> Option<(Value, Sum)> {
-        let has_free_offsets = self.is_unrolled && stream.step.as_constant().is_some();
+        let has_free_offsets = self.is_left_to_ptxas && stream.step.as_constant().is_some();
         (stream.ty != Type::I32 && !has_free_offsets).then_some(())?;
         self.leaders.iter().find_map(|&(leader, first, phi)| {
             ((leader.ty, leader.base, &leader.step, first)

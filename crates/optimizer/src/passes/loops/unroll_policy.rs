@@ -224,7 +224,9 @@ pub(super) fn batching(unit: &Unit, flow: &Flow, shape: &Shape) -> Option<Batchi
     let copies = match request {
         Unroll::Count(count) => u32::from(count).min(COST_ON_REQUEST / trip),
         Unroll::Disable => return None,
-        _ if is_free => 1 << (BATCH_COST / trip).clamp(1, BATCH_TRIPS).ilog2(),
+        _ if is_free => {
+            1 << (knob("BATCH", BATCH_COST) / trip).clamp(1, knob("COPIES", BATCH_TRIPS)).ilog2()
+        }
         _ => return None,
     };
     // Threads with different counts would reach a barrier in different copies.
@@ -235,6 +237,10 @@ pub(super) fn batching(unit: &Unit, flow: &Flow, shape: &Shape) -> Option<Batchi
         has_rolled_rest: copies * trip > STRAIGHT_REST_COST,
         growth: 2 * copies * all().count() as u32,
     })
+}
+
+pub(crate) fn knob(name: &str, default: u32) -> u32 {
+    std::env::var(name).map_or(default, |v| v.parse().unwrap())
 }
 
 /// How many 32-bit operations an operation on integers stands for.
