@@ -1,8 +1,8 @@
 //! The passes, in the order that they run.
 
 use crate::gpu::{
-    addresses, align_variables, argument_spaces, constant_masks, division, fuse, pack_phis,
-    pair_halves, short_division, sink, space_tests, spaces, stack_slots, vectorize,
+    addresses, align_variables, argument_spaces, constant_masks, division, fuse, gather_loads,
+    pack_phis, pair_halves, short_division, sink, space_tests, spaces, stack_slots, vectorize,
 };
 use crate::passes::loops::{
     batch, counters, fast_forward, hoist, peel, promote, rotate, scales, streams, unroll, untangle,
@@ -34,6 +34,7 @@ pub(crate) const FUNCTION_PASSES: &[&FunctionPass] = &[
     &space_tests::PASS,
     &tail_calls::PASS,
     &constant_masks::PASS,
+    &gather_loads::PASS,
     &load_phis::PASS,
     &peel::PASS,
     &scales::PASS,
@@ -249,6 +250,7 @@ fn finish(unit: &mut Unit) -> Outcome {
         unit.run(&dead_code::PASS)?;
         unit.run(&scales::PASS)?;
         unit.run(&sink::PASS)?;
+        unit.run(&gather_loads::PASS)?;
     }
     unit.run(&short_division::PASS)?;
     unit.run(&stack_slots::PASS)?;

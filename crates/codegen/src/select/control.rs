@@ -156,7 +156,10 @@ impl Selector<'_> {
         let is_next = |target: Block| layout.rank(target) == layout.rank(block) + 1;
         let otherwise = match body[terminator].op {
             Op::Branch([if_true, if_false], _) => {
-                let (condition, inverted) = (self.val(operands[0]), is_next(if_true));
+                // ptxas leaves a loop that tests for equality rolled only if the test jumps back.
+                let goes_back = |target| layout.rank(target) <= layout.rank(block);
+                let inverted = is_next(if_true) || goes_back(if_false) && !goes_back(if_true);
+                let condition = self.val(operands[0]);
                 let (taken, otherwise) =
                     if inverted { (if_false, if_true) } else { (if_true, if_false) };
                 self.branch_if(condition, !inverted, layout.label(taken));

@@ -7,6 +7,7 @@ pub(crate) mod constant_masks;
 pub(crate) mod division;
 mod exposure;
 pub(crate) mod fuse;
+pub(crate) mod gather_loads;
 mod origins;
 pub(crate) mod pack_phis;
 pub(crate) mod pair_halves;

@@ -23,7 +23,7 @@ pub(super) fn is_lost(body: &Body, flow: &Flow, path: &[Block], targets: &[Optio
         let edges = flow.graph.predecessors(join).iter().zip(targets);
         let mut ways = edges.filter(|(_, target)| target.is_none_or(|known| known == successor));
         !leaves_loop(flow, fork, successor)
-            && !ends_soon(body, flow, successor)
+            && !ends_soon(body, flow, fork, successor)
             && ways.next().is_some_and(|(&from, _)| {
                 ways.next().is_some() || !arrives_together(body, flow, from, join)
             })
@@ -55,22 +55,26 @@ fn arrives_together(body: &Body, flow: &Flow, from: Block, join: Block) -> bool 
 
 /// Whether every way from `start` soon comes to `end`, or to no good end at all.
 fn all_lead_to(body: &Body, flow: &Flow, start: Block, end: Block) -> bool {
-    let (mut seen, mut next) = (vec![start], 0);
-    while let Some(&block) = seen.get(next) {
-        let is_between =
-            (flow.graph.rank(start)..flow.graph.rank(end)).contains(&flow.graph.rank(block));
-        match body[body.terminator(block)].op {
-            Op::Unreachable => {}
-            Op::Return => return false,
-            _ if !is_between || seen.len() + body.successors(block).len() > REGION => return false,
-            _ => {}
+    let (first, last) = (flow.graph.rank(start), flow.graph.rank(end));
+    if !(first..first + u128::BITS).contains(&last) {
+        return false;
+    }
+    // One bit for each block from `start` on.
+    let mut reached = 1u128;
+    for (place, &block) in flow.graph.order()[first as usize..last as usize].iter().enumerate() {
+        if reached >> place & 1 == 0 {
+            continue;
+        }
+        if body[body.terminator(block)].op == Op::Return || body.successors(block).len() > REGION {
+            return false;
         }
         for &successor in body.successors(block) {
-            if successor != end && !seen.contains(&successor) {
-                seen.push(successor);
+            match flow.graph.rank(successor) {
+                rank if (first..=last).contains(&rank) => reached |= 1 << (rank - first),
+                _ if body[body.terminator(successor)].op == Op::Unreachable => {}
+                _ => return false,
             }
         }
-        next += 1;
     }
     true
 }
@@ -80,15 +84,20 @@ fn leaves_loop(flow: &Flow, from: Block, to: Block) -> bool {
     flow.loops().innermost(from).is_some_and(|this| !flow.loops().contains(this, to))
 }
 
-/// Whether little code lies between the start of `block` and the next join or the function's end.
-fn ends_soon(body: &Body, flow: &Flow, mut block: Block) -> bool {
+/// Whether little code lies between the start of `block` and the end of the function or of a loop's
+/// trip, or a place where all ways from `fork` meet.
+fn ends_soon(body: &Body, flow: &Flow, fork: Block, mut block: Block) -> bool {
     let mut total = 0;
     for _ in 0..BLOCKS {
         let (instructions, last) = (body.instructions(block), body[body.terminator(block)].op);
-        if flow.graph.predecessors(block).len() > 1 || last == Op::Unreachable {
+        if last == Op::Unreachable
+            || flow.graph.rank(block) <= flow.graph.rank(fork)
+            || flow.graph.predecessors(block).len() > 1 && all_lead_to(body, flow, fork, block)
+        {
             return true;
         }
-        if instructions.len() > INSTRUCTIONS {
+        let is_call = |&value: &ptxc_ir::Value| matches!(body[value].op, Op::Call(_));
+        if instructions.len() > INSTRUCTIONS || instructions.iter().any(is_call) {
             return false;
         }
         total += instructions.iter().map(|&value| cost(body, value)).sum::<u32>();

@@ -238,14 +238,9 @@ impl<'a> Batcher<'a> {
         self.trips(copies);
         let fewer =
             self.builder.binary_constant(BinaryOp::Add, left, u64::from(copies).wrapping_neg());
-        let branch = if unroll_policy::knob("EQ", 0) == 1 {
-            let is_done = self.compare(IntPredicate::Eq, fewer, 0);
-            self.builder.branch(is_done, after, header)
-        } else {
-            let goes_on = self.compare(IntPredicate::Ne, fewer, 0);
-            let branch = self.builder.branch(goes_on, header, after);
-            branch
-        };
+        // ptxas would unroll a loop with any other test all over again.
+        let is_done = self.compare(IntPredicate::Eq, fewer, 0);
+        let branch = self.builder.branch(is_done, after, header);
         cfg::set_unroll(self.builder.body, branch, request);
         let latch = std::mem::replace(&mut self.builder.block, after);
         for (phi, &next) in phis.into_iter().zip(&self.state).chain([(left, &fewer)]) {

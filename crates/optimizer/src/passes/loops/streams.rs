@@ -21,6 +21,9 @@ pub(crate) const PASS: FunctionPass = FunctionPass { name: "step-pointers", run 
 
 /// The most pointers that a loop gains. Each holds two registers throughout.
 const POINTERS: usize = 12;
+/// The same for those whose step takes 64 bits. Stepping an index and scaling it is no slower, and
+/// holds one register.
+const COSTLY_POINTERS: usize = 4;
 /// How far up an address its steady part is looked for.
 const DEPTH: usize = 4;
 
@@ -43,6 +46,13 @@ struct Member {
     address: Value,
 }
 
+/// What is stepped where the step of an address takes 64 bits.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Stepping {
+    Addresses,
+    Indices,
+}
+
 fn run(unit: &mut Unit) -> bool {
     let Some(flow) = normalize(unit) else { return false };
     let homes = Homes::new(unit.body, &flow);
@@ -50,7 +60,10 @@ fn run(unit: &mut Unit) -> bool {
     for this in flow.loops().loops() {
         let Some(shape) = Shape::of(unit.body, &flow, this) else { continue };
         let mut evolution = Evolution::new(&unit.context.types, &flow, &homes, shape);
-        let mut streams = streams(unit, &mut evolution);
+        let mut streams = streams(unit, &mut evolution, Stepping::Addresses);
+        if costly_pointers(unit.body, &streams) > COSTLY_POINTERS {
+            streams = self::streams(unit, &mut evolution, Stepping::Indices);
+        }
         if !streams.is_empty() {
             let is_batched = batch::is_candidate(unit, &flow, &homes, &shape);
             let is_left_to_ptxas = !is_batched
@@ -60,11 +73,7 @@ fn run(unit: &mut Unit) -> bool {
             streams.retain(|stream, members| {
                 pays(unit.body, &evolution, stream, members, is_unrolled)
             });
-            plans.extend((streams.len() <= POINTERS).then_some((
-                shape,
-                streams,
-                is_left_to_ptxas || is_batched && unroll_policy::knob("LEAD", 1) == 0,
-            )));
+            plans.extend((streams.len() <= POINTERS).then_some((shape, streams, is_left_to_ptxas)));
         }
     }
     let mut replacements = Vec::new();
@@ -84,7 +93,11 @@ fn run(unit: &mut Unit) -> bool {
 }
 
 /// The streams that the accesses in the loop's own blocks follow, each with its members in order.
-fn streams(unit: &Unit, evolution: &mut Evolution) -> BTreeMap<Stream, Vec<Member>> {
+fn streams(
+    unit: &Unit,
+    evolution: &mut Evolution,
+    stepping: Stepping,
+) -> BTreeMap<Stream, Vec<Member>> {
     let body = &*unit.body;
     let (loops, this) = (evolution.flow.loops(), evolution.shape.this);
     let mut streams = BTreeMap::<Stream, Vec<Member>>::new();
@@ -98,7 +111,7 @@ fn streams(unit: &Unit, evolution: &mut Evolution) -> BTreeMap<Stream, Vec<Membe
             for (stream, member) in addresses
                 .iter()
                 .filter(|&&address| has_64_bits(unit, address))
-                .filter_map(|&address| choose_place(body, evolution, address))
+                .filter_map(|&address| choose_place(body, evolution, address, stepping))
             {
                 streams.entry(stream).or_default().push(member);
             }
@@ -122,22 +135,44 @@ fn has_64_bits(unit: &Unit, address: Value) -> bool {
     }
 }
 
-/// A step of 64 bits costs as much as stepping an index and scaling it, and twice the registers.
+fn has_cheap_step(body: &Body, stream: &Stream) -> bool {
+    stream.ty == Type::I32
+        || stream.step.as_constant().is_some()
+        || is_one_multiply(body, &stream.step)
+}
+
+/// How many streams with a step of 64 bits would need a phi of their own.
+fn costly_pointers(body: &Body, streams: &BTreeMap<Stream, Vec<Member>>) -> usize {
+    let mut leaders: Vec<&Stream> = Vec::new();
+    for stream in streams.keys().filter(|stream| !has_cheap_step(body, stream)).take(4 * POINTERS) {
+        if leaders.iter().all(|leader| gap_between(body, leader, stream).is_none()) {
+            leaders.push(stream);
+        }
+    }
+    leaders.len()
+}
+
+/// How far `stream` lies past `leader`, if one instruction can add that.
+fn gap_between(body: &Body, leader: &Stream, stream: &Stream) -> Option<Sum> {
+    ((leader.ty, leader.base, &leader.step) == (stream.ty, stream.base, &stream.step))
+        .then_some(())?;
+    let gap = stream.start.clone().minus(&leader.start).filter(|gap| is_one_multiply(body, gap))?;
+    // A factor that only the leader has may be poison.
+    stream.start.terms().iter().any(|term| term.0 == gap.terms()[0].0).then_some(gap)
+}
+
 fn choose_place(
     body: &Body,
     evolution: &mut Evolution,
     address: Value,
+    stepping: Stepping,
 ) -> Option<(Stream, Member)> {
-    let whole = place(body, evolution, address);
-    let is_cheap = |(Stream { step, .. }, _): &(Stream, Member)| {
-        step.as_constant().is_some()
-            || is_one_multiply(body, step)
-            || unroll_policy::knob("WIDE", 0) == 1
-    };
-    if whole.as_ref().is_some_and(is_cheap) {
-        return whole;
+    match place(body, evolution, address) {
+        Some(whole) if stepping == Stepping::Addresses || has_cheap_step(body, &whole.0) => {
+            Some(whole)
+        }
+        whole => place_index(body, evolution, address).or(whole),
     }
-    place_index(body, evolution, address).or(whole)
 }
 
 fn place(body: &Body, evolution: &mut Evolution, address: Value) -> Option<(Stream, Member)> {
@@ -230,7 +265,8 @@ fn pays(
         _ => 2,
     };
     let stepping = each * phases().count() as u32;
-    computing > stepping || computing == stepping && is_unrolled && each > 0
+    computing > stepping
+        || computing == stepping && each > 0 && (is_unrolled || stream.step.as_constant().is_some())
 }
 
 /// The machine instructions between the loop's phis and an address.
@@ -328,19 +364,8 @@ impl<'a> Stepper<'a> {
     fn leader_of(&self, stream: &Stream, phase: i64) -> Option<(Value, Sum)> {
         let has_free_offsets = self.is_left_to_ptxas && stream.step.as_constant().is_some();
         (stream.ty != Type::I32 && !has_free_offsets).then_some(())?;
-        self.leaders.iter().find_map(|&(leader, first, phi)| {
-            ((leader.ty, leader.base, &leader.step, first)
-                == (stream.ty, stream.base, &stream.step, phase))
-                .then_some(())?;
-            let gap = stream
-                .start
-                .clone()
-                .minus(&leader.start)
-                .filter(|gap| is_one_multiply(self.body, gap))?;
-            // A factor that only the leader has may be poison.
-            let is_own = stream.start.terms().iter().any(|term| term.0 == gap.terms()[0].0);
-            is_own.then_some((phi, gap))
-        })
+        let mut in_phase = self.leaders.iter().filter(|leader| leader.1 == phase);
+        in_phase.find_map(|&(leader, _, phi)| Some((phi, gap_between(self.body, leader, stream)?)))
     }
 
     fn phi(&mut self, stream: &Stream, phase: &Sum) -> Value {

@@ -24,8 +24,8 @@ const PARTIAL_COST: u32 = 72;
 /// The cost up to which ptxas tends to unroll a counted loop by itself.
 const SHORT_COST: u32 = 64;
 /// The most that a batch of trips may cost, and the most trips in it.
-const BATCH_COST: u32 = 128;
-const BATCH_TRIPS: u32 = 4;
+const BATCH_COST: u32 = 192;
+const BATCH_TRIPS: u32 = 8;
 /// What a batch of trips may cost for those left over to be straight code.
 const STRAIGHT_REST_COST: u32 = 160;
 pub(super) const TRIPS: u32 = 4096;
@@ -224,9 +224,7 @@ pub(super) fn batching(unit: &Unit, flow: &Flow, shape: &Shape) -> Option<Batchi
     let copies = match request {
         Unroll::Count(count) => u32::from(count).min(COST_ON_REQUEST / trip),
         Unroll::Disable => return None,
-        _ if is_free => {
-            1 << (knob("BATCH", BATCH_COST) / trip).clamp(1, knob("COPIES", BATCH_TRIPS)).ilog2()
-        }
+        _ if is_free => 1 << (BATCH_COST / trip).clamp(1, BATCH_TRIPS).ilog2(),
         _ => return None,
     };
     // Threads with different counts would reach a barrier in different copies.
@@ -237,10 +235,6 @@ pub(super) fn batching(unit: &Unit, flow: &Flow, shape: &Shape) -> Option<Batchi
         has_rolled_rest: copies * trip > STRAIGHT_REST_COST,
         growth: 2 * copies * all().count() as u32,
     })
-}
-
-pub(crate) fn knob(name: &str, default: u32) -> u32 {
-    std::env::var(name).map_or(default, |v| v.parse().unwrap())
 }
 
 /// How many 32-bit operations an operation on integers stands for.
