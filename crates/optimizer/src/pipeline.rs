@@ -1,8 +1,9 @@
 //! The passes, in the order that they run.
 
 use crate::gpu::{
-    addresses, align_variables, argument_spaces, constant_masks, division, fuse, gather_loads,
-    pack_phis, pair_halves, short_division, sink, space_tests, spaces, stack_slots, vectorize,
+    addresses, align_variables, argument_spaces, constant_masks, dead_ends, division, fuse,
+    gather_loads, pack_phis, pair_halves, short_division, sink, space_tests, spaces, stack_slots,
+    vectorize,
 };
 use crate::passes::loops::{
     batch, counters, fast_forward, hoist, peel, promote, rotate, scales, streams, unroll, untangle,
@@ -35,6 +36,7 @@ pub(crate) const FUNCTION_PASSES: &[&FunctionPass] = &[
     &tail_calls::PASS,
     &constant_masks::PASS,
     &gather_loads::PASS,
+    &dead_ends::PASS,
     &load_phis::PASS,
     &peel::PASS,
     &scales::PASS,
@@ -254,6 +256,7 @@ fn finish(unit: &mut Unit) -> Outcome {
     }
     unit.run(&short_division::PASS)?;
     unit.run(&stack_slots::PASS)?;
+    unit.run(&dead_ends::PASS)?;
     Ok(())
 }
 

@@ -4,6 +4,7 @@ pub(crate) mod addresses;
 pub(crate) mod align_variables;
 pub(crate) mod argument_spaces;
 pub(crate) mod constant_masks;
+pub(crate) mod dead_ends;
 pub(crate) mod division;
 mod exposure;
 pub(crate) mod fuse;

@@ -49,7 +49,7 @@ fn run(unit: &mut Unit) -> bool {
         if targets.iter().all(Option::is_none)
             || targets.contains(&None)
                 && flatten::is_cheap_triangle(unit.context, unit.body, &flow, join)
-            || reconvergence::is_lost(unit.body, &flow, &path, &targets)
+            || reconvergence::is_lost(unit.body, &flow, path[path.len() - 1], &targets)
                 && uniformity
                     .get_or_insert_with(|| Uniformity::new(unit, &flow))
                     .is_divergent(&flow, join)

@@ -191,7 +191,7 @@ impl<'a> Batcher<'a> {
         let has_rest = self.compare(IntPredicate::Ne, rest, 0);
         self.only_if(has_rest, |this| match copies {
             2 => this.trips(1),
-            _ if has_rolled_rest => this.repeat(rest, 1, Unroll::Disable),
+            _ if has_rolled_rest => this.repeat(rest, 1, Unroll::Default),
             _ => (0..=(copies - 1).ilog2()).rev().for_each(|power| {
                 let bit = this.builder.binary_constant(BinaryOp::And, rest, 1 << power);
                 let is_set = this.compare(IntPredicate::Ne, bit, 0);
