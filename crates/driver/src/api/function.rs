@@ -55,7 +55,7 @@ impl Driver {
             }
             CARVEOUT => return Ok(-1),
             11..=13 => kernel.required_cluster().unwrap_or([0; 3])[attribute as usize - 11].into(),
-            0..=LAST_ATTRIBUTE => 0,
+            7 | 10 | ALLOWS_LARGE_CLUSTERS | LAST_ATTRIBUTE => 0,
             _ => return Err(Status::INVALID_VALUE.into()),
         }))
     }

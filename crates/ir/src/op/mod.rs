@@ -183,7 +183,7 @@ operations! {
 
         /// `size` bytes of stack, or with \[count\] that many times as much. Without a count and in
         /// the entry block, it is a fixed part of the frame.
-        Alloca { size: u64, align: Align } = "alloca", PURE, [ref count @ ..] =>
+        Alloca { size: u64, align: Align } = "alloca", PURE, ref count =>
             is_ptr(ty) && size <= limits::OBJECT_BYTES
                 && count.len() <= 1 && count.iter().copied().all(is_int);
         /// \[address\]
@@ -223,7 +223,7 @@ operations! {
             [operand] => ty == VOID && (!is_address || is_ptr(operand));
 
         /// \[arguments\] of a target-independent intrinsic.
-        Intrinsic(intrinsic: Intrinsic) = intrinsic.name(), intrinsic.effects(), [ref arguments @ ..] =>
+        Intrinsic(intrinsic: Intrinsic) = intrinsic.name(), intrinsic.effects(), ref arguments =>
             it.fits_intrinsic(intrinsic, ty, arguments);
         /// \[arguments\] of an `llvm.nvvm.*` intrinsic, and what the call says of its result. The
         /// verifier holds the call against the intrinsic's own row.
@@ -234,7 +234,7 @@ operations! {
         Call(signature: SignatureId) = "call", it.call_effects(), [callee, ref arguments @ ..] =>
             is_ptr(callee) && it.fits_signature(signature, ty, arguments);
         /// \[one value for each distinct predecessor\]. Phis come first in their block.
-        Phi(blocks: BlockList) = "phi", PURE, [ref incoming @ ..] =>
+        Phi(blocks: BlockList) = "phi", PURE, ref incoming =>
             ty != VOID && incoming.iter().all(|&operand| operand == ty);
     }
 
@@ -247,7 +247,7 @@ operations! {
         Switch(BlockList) = "switch", [tested, ref cases @ ..] =>
             is_int(tested) && cases.iter().all(|&case| case == tested) && it.has_distinct_cases();
         /// \[value\], unless the function returns `void`.
-        Return = "ret", [ref value @ ..] =>
+        Return = "ret", ref value =>
             if returned == VOID { value.is_empty() } else { value == [returned] };
         /// `unreachable`
         Unreachable = "unreachable", [] => true;

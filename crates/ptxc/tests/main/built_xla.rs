@@ -264,7 +264,7 @@ impl Kernel<'_> {
         let has_column = self.compare(column, IntCondition::Sle, columns - 1);
         // As XLA does, the rows that even the last tile has share one test.
         let certain = rows % 32 / 4;
-        let groups = [0..certain].into_iter().chain((certain..8).map(|step| step..step + 1));
+        let groups = std::iter::once(0..certain).chain((certain..8).map(|step| step..step + 1));
         for steps in groups {
             let mut is_inside = has_column;
             if steps.start > 0 {
