@@ -218,3 +218,21 @@ fn launch_bounds_can_be_given() {
     assert!(a.contains(".maxntid 64") && b.contains(".reqntid 32"), "{ptx}");
     assert_eq!(ptxc(ir, "in.ll --target sm_80 --launch-bounds threads=3").status, 2);
 }
+
+#[test]
+fn a_debug_build_keeps_its_dwarf_in_the_cubin() {
+    let ir = fs::read_to_string(fixtures().join("debug/rustc.ll")).unwrap();
+    for (flags, is_debug) in [("-O0", true), ("-g", true), ("-g -O3", true), ("-O3", false)] {
+        let outcome = ptxc(&ir, &format!("in.ll --target sm_80 --emit cubin -o out {flags}"));
+        assert_eq!(
+            (outcome.status, outcome.stderr.is_empty()),
+            (0, is_debug),
+            "{}",
+            outcome.stderr
+        );
+        let names_a_member = outcome.out.windows(7).any(|bytes| bytes == b"radius\0");
+        assert_eq!(names_a_member, is_debug, "{flags}");
+    }
+    assert_eq!(ptxc(&ir, "in.ll -mcpu=sm_80").stderr, "");
+    assert!(ptxc(&ir, "in.ll -mcpu=sm_80 --notes").stderr.contains("variables is left out"));
+}

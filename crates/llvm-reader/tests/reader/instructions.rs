@@ -1,6 +1,6 @@
 //! Names, addresses and attachments inside a function.
 
-use crate::{assert_prints, assert_reads_as, function, read, warnings};
+use crate::{assert_prints, assert_reads_as, function, read};
 
 #[test]
 fn unnamed_values_and_blocks_take_the_next_number() {

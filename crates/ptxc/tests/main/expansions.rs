@@ -125,7 +125,8 @@ fn integer_intrinsics_agree_with_their_definitions() {
         let quotient = (f64::from(a as i32) * 2f64.powi(30) / f64::from(b as i32)).floor();
         quotient as i32 as u32
     };
-    let cases: [(&str, &str, &dyn Fn(u32, u32) -> u32); 5] = [
+    type Reference<'a> = &'a dyn Fn(u32, u32) -> u32;
+    let cases: [(&str, &str, Reference); 5] = [
         ("clmul", "", &carryless),
         ("pdep", "", &deposit),
         ("pext", "", &extract),
