@@ -1,7 +1,7 @@
 //! The stages of a compilation, in order.
 
 use ptxc_ir::{Diagnostic, Module, Position, Severity};
-use ptxc_kernel_metadata::{PtxVersion, Target};
+use ptxc_kernel_metadata::{PtxVersion, Requirement, Target};
 use ptxc_llvm_reader::Detail;
 
 use crate::diagnostic::Reporter;
@@ -9,6 +9,9 @@ use crate::threads::Crew;
 use crate::{
     Atomics, Compiled, Division, Error, Input, OptLevel, OptimizedIr, Options, SquareRoot, Threads,
 };
+
+/// Where libNVVM passes a `half` as llc does.
+const LIBNVVM_AS_LLC: Requirement = Requirement::new(100, PtxVersion::new(8, 6));
 
 /// Links the inputs in order, optimises them and prints PTX.
 pub fn compile<'a>(
@@ -171,7 +174,7 @@ fn codegen_options(
     Ok(ptxc_codegen::Options {
         lower_version: version.is_none(),
         is_optimized: options.opt_level > OptLevel::O0,
-        convention: match options.libnvvm_calls && sm.number() < 100 {
+        convention: match options.libnvvm_calls && LIBNVVM_AS_LLC.lowest_ptx(sm).is_none() {
             true => ptxc_codegen::Convention::HalfAsWord,
             false => ptxc_codegen::Convention::HalfAsBytes,
         },

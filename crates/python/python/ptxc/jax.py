@@ -127,26 +127,30 @@ def _module_name(lowered: Any) -> str:
     return re.sub(rb"[^\w.-]", b"_", name.encode()).decode()
 
 
-def _last_module_number(lowered: Any, folder: Path) -> int:
-    """XLA counts the modules of a process, so an empty program shows how far it has got."""
+@functools.lru_cache(maxsize=8)
+def _empty_program(device: Any) -> Any:
     import jax
 
+    sharding = jax.sharding.make_single_device_sharding(device)
+    nothing = jax.ShapeDtypeStruct((), "int32", sharding=sharding)
+    return jax.jit(lambda _: None, keep_unused=True).lower(nothing)
+
+
+def _last_module_number(lowered: Any, folder: Path) -> int:
+    """XLA counts the modules of a process, so an empty program shows how far it has got."""
     device = next(iter(lowered._lowering._device_list.addressable_device_list))
     if device.platform != "gpu":
         raise CompileError(f"the program was lowered for a {device.platform}, not for a GPU")
-    sharding = jax.sharding.make_single_device_sharding(device)
-    nothing = jax.ShapeDtypeStruct((), "int32", sharding=sharding)
-    probe = jax.jit(lambda _: None, keep_unused=True).lower(nothing)
     options = {
         **_dump_options(folder),
         "xla_dump_hlo_module_re": ".*",
         # A name that no earlier call has used gets past JAX's persistent cache.
         "xla_gpu_ptx_file": str(folder),
         "xla_disable_all_hlo_passes": True,
-        # On an H100 its tables would take some 660 numbers after the probe's own.
-        "xla_gpu_enable_analytical_sol_latency_estimator": False,
+        # On an H100, scheduling would take some 660 numbers after the probe's own.
+        "xla_early_exit_with_layouts": True,
     }
-    probe.compile(compiler_options=options)
+    _empty_program(device).compile(compiler_options=options)
     numbers = [int(re.findall(r"\d+", path.name)[0]) for path in folder.glob("module_*")]
     if not numbers:
         raise CompileError("XLA dumped nothing; `xla_enable_dumping` must stay on")
