@@ -24,7 +24,7 @@ ROOT = Path(__file__).resolve().parent.parent
 CUDA = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"))
 LIBDEVICE = CUDA / "nvvm/libdevice/libdevice.10.bc"
 TRIPLE = "nvptx64-nvidia-cuda"
-GROW_SHAPES = ("straight", "diamonds", "loops", "switch", "calls", "kernels", "table")
+GROW_SHAPES = ("straight", "diamonds", "loops", "switch", "calls", "kernels", "table", "statuses")
 
 Command = Sequence[str | Path]
 

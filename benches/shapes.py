@@ -56,6 +56,58 @@ def inlining(size: int) -> Iterator[str]:
     yield f"{KERNEL}\n  call void @f0(ptr %p)\n  ret void\n}}"
 
 
+def strided_loops(size: int) -> Iterator[str]:
+    """Counted loops over columns, one after another, with a first-trip flag and a carried cell."""
+    yield f"{KERNEL}\n  br label %after0\nafter0:"
+    for each in range(size):
+        i, entry, loop = f"%i{each}", f"%after{each}", f"%loop{each}"
+        yield f"  br label {loop}\nloop{each}:\n  {i} = phi i32 [0, {entry}], [{i}.next, {loop}]"
+        yield f"  {i}.first = phi i1 [true, {entry}], [false, {loop}]"
+        yield f"  {i}.row = mul nsw i32 {i}, %n\n  {i}.at = getelementptr i32, ptr %p, i32 {i}.row"
+        yield f"  {i}.cell = load i32, ptr %p\n  {i}.old = load i32, ptr {i}.at"
+        yield f"  {i}.new = select i1 {i}.first, i32 {each}, i32 {i}.old"
+        yield f"  {i}.sum = add i32 {i}.cell, {i}.new\n  store i32 {i}.sum, ptr %p"
+        yield f"  {i}.next = add nsw i32 {i}, 1\n  {i}.more = icmp slt i32 {i}.next, %n"
+        yield f"  br i1 {i}.more, label {loop}, label %after{each + 1}\nafter{each + 1}:"
+    yield "  ret void\n}"
+
+
+def panics(size: int) -> Iterator[str]:
+    """Long divisions, whose checks share a dead end in groups of a hundred."""
+    yield f"{KERNEL}\n  %x0 = sext i32 %n to i64"
+    for each in range(size):
+        yield f"  %d{each} = load volatile i64, ptr %p\n  %z{each} = icmp eq i64 %d{each}, 0"
+        yield f"  br i1 %z{each}, label %panic{each // 100}, label %fine{each}\nfine{each}:"
+        yield f"  %x{each + 1} = sdiv i64 %x{each}, %d{each}"
+    yield f"  store i64 %x{size}, ptr %p\n  ret void"
+    for group in range((size + 99) // 100):
+        yield f"panic{group}:\n  call void @llvm.trap()\n  unreachable"
+    yield "}"
+
+
+def tangles(size: int) -> Iterator[str]:
+    """Cycles with two entries, one after another."""
+    yield KERNEL
+    for each in range(size):
+        yield f"  %v{each} = load volatile i1, ptr %p"
+        yield f"  br i1 %v{each}, label %left{each}, label %right{each}"
+        for side, other in (("left", "right"), ("right", "left")):
+            yield f"{side}{each}:\n  %{side}{each}.on = load volatile i1, ptr %p"
+            yield f"  br i1 %{side}{each}.on, label %{other}{each}, label %after{each}"
+        yield f"after{each}:"
+    yield "  ret void\n}"
+
+
+def tail_calls(size: int) -> Iterator[str]:
+    """A function that calls itself last on many paths."""
+    yield "define i32 @f(ptr %p, i32 %n) {\nentry:"
+    for each in range(size):
+        yield f"  %v{each} = load volatile i1, ptr %p"
+        yield f"  br i1 %v{each}, label %call{each}, label %on{each}\ncall{each}:"
+        yield f"  %r{each} = call i32 @f(ptr %p, i32 {each})\n  ret i32 %r{each}\non{each}:"
+    yield "  ret i32 %n\n}"
+
+
 def copied(module: str, copies: int) -> str:
     """The module with each function defined `copies` times, under new names."""
     functions = "".join(re.findall(r"^define .*?^}\n", module, re.MULTILINE | re.DOTALL))
@@ -70,5 +122,15 @@ def copied(module: str, copies: int) -> str:
 
 
 SHAPES: dict[str, Callable[[int], Iterator[str]]] = {
-    shape.__name__: shape for shape in (loop_nest, unrolling, live_values, inlining)
+    shape.__name__: shape
+    for shape in (
+        loop_nest,
+        unrolling,
+        live_values,
+        inlining,
+        strided_loops,
+        panics,
+        tangles,
+        tail_calls,
+    )
 }

@@ -56,6 +56,9 @@ pub struct Arguments {
     /// Say which objects stay in local memory, and why
     #[arg(long)]
     remarks: bool,
+    /// Show the time of each stage and pass
+    #[arg(long)]
+    timings: bool,
     /// Run just these optimiser passes (for debugging; names change between releases)
     #[arg(long, value_name = "PASS,...", value_delimiter = ',')]
     passes: Option<Vec<String>>,
@@ -173,6 +176,7 @@ impl Arguments {
             })
             .with_debug(self.debug)
             .with_remarks(self.remarks)
+            .with_timings(self.timings)
             .with_passes(self.passes.clone())
             .with_stop_after(self.stop_after.clone())
             .with_threads(self.threads.map_or(Threads::Automatic, Threads::AtMost))

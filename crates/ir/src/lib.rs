@@ -29,6 +29,7 @@ mod parallel;
 mod print;
 mod signature;
 mod symbol;
+mod timings;
 mod types;
 mod verify;
 
@@ -56,5 +57,6 @@ pub use symbol::{
     Function, FunctionAttributes, Handle, Linkage, ParameterFacts, ParameterFlags, Symbol,
     SymbolKind, Variable,
 };
+pub use timings::Timings;
 pub use types::{Aggregate, FloatType, Kind, Type, Types};
 pub use verify::{verify, verify_body, verify_expansion};

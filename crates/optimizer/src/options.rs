@@ -34,6 +34,8 @@ pub struct Options {
     pub passes: Option<Vec<String>>,
     /// The pass after whose first run to stop.
     pub stop_after: Option<String>,
+    /// Gets the time of each pass.
+    pub timings: ptxc_ir::Timings,
 }
 
 impl Options {
@@ -47,6 +49,7 @@ impl Options {
             verify_each: false,
             passes: None,
             stop_after: None,
+            timings: ptxc_ir::Timings::default(),
         }
     }
 }

@@ -46,7 +46,7 @@ impl<'a> Runner<'a> {
     }
 
     pub fn run(&mut self, pass: &ModulePass) -> Outcome {
-        (pass.run)(self)?;
+        self.options.timings.time(pass.name, || (pass.run)(self))?;
         after_pass(self.options, pass.name, || verify(self.module))
     }
 

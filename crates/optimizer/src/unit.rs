@@ -71,7 +71,7 @@ impl<'a> Unit<'a> {
 
     /// Runs a pass, and says whether it changed anything.
     pub fn run(&mut self, pass: &FunctionPass) -> Outcome<bool> {
-        let changed = (pass.run)(self);
+        let changed = self.options.timings.time(pass.name, || (pass.run)(self));
         if let Some(error) = self.error.take() {
             return Err(Halt::Failed(error));
         }

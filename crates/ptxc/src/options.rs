@@ -61,6 +61,7 @@ pub struct Options {
     pub(crate) launch_bounds: Vec<(String, KernelMetadata)>,
     pub(crate) threads: Threads,
     pub(crate) remarks: bool,
+    pub(crate) timings: bool,
     pub(crate) passes: Option<Vec<String>>,
     pub(crate) stop_after: Option<String>,
 }
@@ -88,6 +89,7 @@ impl Options {
             launch_bounds: Vec::new(),
             threads: Threads::default(),
             remarks: false,
+            timings: false,
             passes: None,
             stop_after: None,
         }
@@ -246,6 +248,13 @@ impl Options {
     #[must_use]
     pub fn with_remarks(mut self, remarks: bool) -> Self {
         self.remarks = remarks;
+        self
+    }
+
+    /// Whether to add two remarks, with the elapsed time of each stage and of each pass of the
+    /// optimiser. Their text is for people, and may change.
+    pub fn with_timings(mut self, timings: bool) -> Self {
+        self.timings = timings;
         self
     }
 

@@ -1,6 +1,6 @@
 //! The stages of a compilation, in order.
 
-use ptxc_ir::{Diagnostic, Module, Position, Severity};
+use ptxc_ir::{Diagnostic, Module, Position, Severity, Timings};
 use ptxc_kernel_metadata::{PtxVersion, Requirement, Target};
 use ptxc_llvm_reader::Detail;
 
@@ -20,14 +20,16 @@ pub fn compile<'a>(
 ) -> Result<Compiled, Error> {
     let inputs: Vec<_> = inputs.into_iter().collect();
     let mut reporter = Reporter::new(&inputs);
-    let crew = Crew::new(&options.threads);
-    let result =
-        optimized_module(&inputs, options, &crew, &mut reporter).and_then(|(module, codegen)| {
-            let workers = crew.workers_for(&module);
-            let mut output = ptxc_codegen::generate(module, &codegen, workers)?;
-            reporter.extend(std::mem::take(&mut output.diagnostics));
-            Ok(output)
-        });
+    let (crew, clocks) = (Crew::new(&options.threads), Clocks::new(options));
+    let optimized = optimized_module(&inputs, options, &crew, &clocks, &mut reporter);
+    let result = optimized.and_then(|(module, codegen)| {
+        let workers = crew.workers_for(&module);
+        let mut output =
+            clocks.stages.time("generate", || ptxc_codegen::generate(module, &codegen, workers))?;
+        reporter.extend(std::mem::take(&mut output.diagnostics));
+        Ok(output)
+    });
+    reporter.extend(clocks.remarks(options));
     reporter.finish(result).map(|(output, diagnostics)| Compiled::new(output, diagnostics))
 }
 
@@ -38,7 +40,9 @@ pub fn compile_to_ir<'a>(
 ) -> Result<OptimizedIr, Error> {
     let inputs: Vec<_> = inputs.into_iter().collect();
     let mut reporter = Reporter::new(&inputs);
-    let result = optimized_module(&inputs, options, &Crew::new(&options.threads), &mut reporter);
+    let (crew, clocks) = (Crew::new(&options.threads), Clocks::new(options));
+    let result = optimized_module(&inputs, options, &crew, &clocks, &mut reporter);
+    reporter.extend(clocks.remarks(options));
     reporter
         .finish(result)
         .map(|((module, _), diagnostics)| OptimizedIr { text: module.to_string(), diagnostics })
@@ -54,11 +58,34 @@ pub fn verify<'a>(
     reporter.finish(result).map(|(_, warnings)| warnings)
 }
 
+struct Clocks {
+    stages: Timings,
+    passes: Timings,
+}
+
+impl Clocks {
+    fn new(options: &Options) -> Self {
+        Self { stages: Timings::new(options.timings), passes: Timings::new(options.timings) }
+    }
+
+    fn remarks(&self, options: &Options) -> impl Iterator<Item = Diagnostic> {
+        let tables = [("stage", &self.stages), ("pass", &self.passes)];
+        tables.into_iter().filter(|_| options.timings).map(|(what, timings)| {
+            Diagnostic::new(
+                Severity::Remark,
+                Position::UNKNOWN,
+                format!("time of each {what}:{timings}"),
+            )
+        })
+    }
+}
+
 /// The module as the code generator takes it, and the options that it is to be given.
 fn optimized_module(
     inputs: &[Input],
     options: &Options,
     crew: &Crew,
+    Clocks { stages, passes }: &Clocks,
     reporter: &mut Reporter,
 ) -> Result<(Module, ptxc_codegen::Options), Diagnostic> {
     if inputs.is_empty() {
@@ -69,7 +96,8 @@ fn optimized_module(
         (false, OptLevel::O0) => Detail::VariablesIfAny,
         (false, _) => Detail::Lines,
     };
-    let mut module = ptxc_linker::link(read(inputs, detail, crew, reporter)?)?;
+    let modules = stages.time("read", || read(inputs, detail, crew, reporter))?;
+    let mut module = stages.time("link", || ptxc_linker::link(modules))?;
     reporter.extend(missing_debug_information(&module, options));
     crate::launch_bounds::apply(&mut module, options)?;
     let codegen = codegen_options(&module, options)?;
@@ -81,12 +109,15 @@ fn optimized_module(
         reporter.add(Diagnostic::warning(Position::UNKNOWN, message));
     }
     let workers = crew.workers_for(&module);
-    let reflect = crate::linking::complete(&mut module, options, codegen.target, workers)?;
+    let reflect = stages
+        .time("link", || crate::linking::complete(&mut module, options, codegen.target, workers))?;
     let workers = crew.workers_for(&module);
     ptxc_codegen::copy_called_kernels(&mut module, workers)?;
     let mut optimizer = optimizer_options(options, codegen.target);
-    optimizer.reflect = reflect;
-    reporter.extend(ptxc_optimizer::optimize(&mut module, &optimizer, workers)?);
+    (optimizer.reflect, optimizer.timings) = (reflect, passes.clone());
+    reporter.extend(
+        stages.time("optimise", || ptxc_optimizer::optimize(&mut module, &optimizer, workers))?,
+    );
     Ok((module, codegen))
 }
 

@@ -236,3 +236,13 @@ fn a_debug_build_keeps_its_dwarf_in_the_cubin() {
     assert_eq!(ptxc(&ir, "in.ll -mcpu=sm_80").stderr, "");
     assert!(ptxc(&ir, "in.ll -mcpu=sm_80 --notes").stderr.contains("variables is left out"));
 }
+
+#[test]
+fn timings_name_stages_and_passes_and_leave_the_ptx_alone() {
+    let timed = ptxc(KERNEL, "in.ll --target sm_90 --timings");
+    assert_eq!(timed.stdout, ptxc(KERNEL, "in.ll --target sm_90").stdout);
+    for name in ["read", "link", "optimise", "generate", "simplify", "dead-symbols"] {
+        let mut rows = timed.stderr.lines().map(|row| row.split_whitespace().collect::<Vec<_>>());
+        assert!(rows.any(|row| matches!(row[..], [first, _, "ms", ..] if first == name)), "{name}");
+    }
+}

@@ -32,7 +32,8 @@ impl Selector<'_> {
             FloatOp::Add => Opcode::Add,
             FloatOp::Sub => Opcode::Sub,
             FloatOp::Mul if may_fuse => Opcode::Mul,
-            FloatOp::Fma => Opcode::Fma,
+            // It also takes one that adds a constant zero for a product.
+            FloatOp::Fma if may_fuse || !self.may_add_zero(inputs[2]) => Opcode::Fma,
             _ => return None,
         };
         self.needs.uses(Features::PACKED_F32).then_some(())?;
@@ -50,5 +51,10 @@ impl Selector<'_> {
             lanes.extend(self.scalar_words(result.into(), 64));
         }
         Some(self.list(&lanes))
+    }
+
+    fn may_add_zero(&mut self, addend: Typed) -> bool {
+        (0..addend.ty.lanes())
+            .any(|lane| self.lane(addend, lane).constant().is_some_and(|bits| bits << 33 == 0))
     }
 }

@@ -1,10 +1,12 @@
-//! Computes two 16-bit floats with one instruction where they end up side by side in a vector.
+//! Computes two 16-bit floats with one instruction where they end up side by side in a vector, and
+//! from sm_100 on two 32-bit ones.
 //!
 //! The search starts at the insertions and follows operands while both lanes do the same and have no
 //! other use. What it cannot pair is packed, which never costs more than the pairing has saved.
 
 use ptxc_ir::{
-    BinaryOp, Block, Body, EntityRef, Flags, FloatType, Intrinsic, Op, SecondaryMap, Type, Value,
+    BinaryOp, Block, Body, CastOp, EntityRef, Flags, FloatType, Intrinsic, Op, SecondaryMap, Type,
+    Value,
 };
 use ptxc_kernel_metadata::Features;
 use smallvec::SmallVec;
@@ -20,8 +22,14 @@ fn run(unit: &mut Unit) -> bool {
     let target = unit.options.target;
     let has_packed_form = |body: &Body, value: Value| {
         let feature = match body[value].ty {
+            // The pair is rounded at once, and may have been computed at once.
+            Type::F16 | Type::BF16 if body[value].op == Op::Cast(CastOp::FpTrunc) => {
+                return body[body.operands(value)[0]].ty == Type::F32
+                    && target.has(Features::PACKED_F32);
+            }
             ty if ty == Type::float(FloatType::F16) => Features::F16_ARITHMETIC,
             ty if ty == Type::float(FloatType::BF16) => Features::BF16_FMA,
+            Type::F32 if has_f32_pairs(body[value].op) => Features::PACKED_F32,
             _ => return false,
         };
         is_arithmetic(body[value].op) && target.has(feature)
@@ -46,6 +54,11 @@ fn run(unit: &mut Unit) -> bool {
     Rewriter::run(unit.body, flow.dominators(), |rewriter, value| {
         Pairer { rewriter, homes: &homes }.insertion(value)
     })
+}
+
+fn has_f32_pairs(op: Op) -> bool {
+    use BinaryOp::{FAdd, FMul, FSub};
+    matches!(op, Op::Binary(FAdd | FSub | FMul) | Op::Intrinsic(Intrinsic::Fma))
 }
 
 fn is_arithmetic(op: Op) -> bool {

@@ -63,7 +63,8 @@ pub(crate) fn bottom_up(
         let finished = runner.workers.map(taken.into_iter(), |(), (id, mut body)| {
             let mut summary = None;
             let report = Unit::new(context, options, id, &mut body).map(|mut unit| {
-                let inlined = !graph[id].mentions.is_empty() && expand::run(&mut unit, &callees);
+                let inlined = !graph[id].mentions.is_empty()
+                    && options.timings.time(PASS.name, || expand::run(&mut unit, &callees));
                 let checked =
                     after_pass(options, PASS.name, || verify_body(context, id, unit.body));
                 let outcome = checked.and_then(|()| then(&mut unit, inlined));

@@ -24,6 +24,8 @@ struct Usage {
     home: Option<Block>,
     written_in: SmallVec<[Block; 4]>,
     is_read_across_blocks: bool,
+    /// The highest rank of a block that reads it.
+    last_read: u32,
 }
 
 /// Objects whose phis are past the budget are left in memory.
@@ -51,6 +53,8 @@ struct Search<'a> {
     frontiers: Option<Frontiers>,
     /// For each block, the last slot that got a phi there.
     last_slot: Vec<usize>,
+    /// See [`earliest_reached`].
+    earliest: Vec<u32>,
     pending: Vec<Block>,
     found: Vec<(usize, Block)>,
     budget: usize,
@@ -65,6 +69,7 @@ impl<'a> Search<'a> {
             flow,
             frontiers: None,
             last_slot: vec![usize::MAX; body.block_count()],
+            earliest: earliest_reached(flow),
             pending: Vec::new(),
             found: Vec::new(),
             budget: (BUDGET + BUDGET_PER_BLOCK * flow.graph.order().len()).saturating_sub(entries),
@@ -76,7 +81,7 @@ impl<'a> Search<'a> {
         let Some(home) = usage.home.filter(|_| usage.is_read_across_blocks) else {
             return Some(());
         };
-        let Self { flow, frontiers, last_slot, pending, found, budget } = self;
+        let Self { flow, frontiers, last_slot, earliest, pending, found, budget } = self;
         pending.clear();
         pending.extend(usage.written_in.iter().filter(|&&block| block != home));
         while let Some(block) = pending.pop() {
@@ -85,6 +90,7 @@ impl<'a> Search<'a> {
                 *budget = budget.checked_sub(1)?;
                 if last_slot[join.index()] != slot
                     && join != home
+                    && earliest[flow.graph.rank(join) as usize] <= usage.last_read
                     && flow.dominators().dominates(home, join)
                 {
                     *budget = budget.checked_sub(flow.graph.predecessors(join).len())?;
@@ -96,6 +102,22 @@ impl<'a> Search<'a> {
         }
         Some(())
     }
+}
+
+/// For each rank, one that no way from that block goes below. A slot whose reads all lie below it is
+/// dead there, which spares an exit that many tests share a phi for each slot.
+fn earliest_reached(flow: &Flow) -> Vec<u32> {
+    let order = flow.graph.order();
+    let (mut earliest, mut start, mut end) = (Vec::with_capacity(order.len()), 0, 0);
+    for (rank, &block) in (0..).zip(order) {
+        if rank > end {
+            start = rank;
+        }
+        let last = flow.graph.predecessors(block).last();
+        end = end.max(last.map_or(0, |&from| flow.graph.rank(from)));
+        earliest.push(start);
+    }
+    earliest
 }
 
 /// The renaming fills in the blocks and operands.
@@ -116,6 +138,9 @@ fn usages(body: &Body, flow: &Flow, survey: &Survey, slots: &Slots) -> Vec<Usage
                 Some(home) if flow.dominators().dominates(home, access.block) => home,
                 _ => body.entry(),
             });
+            if !access.is_write {
+                usage.last_read = usage.last_read.max(flow.graph.rank(access.block));
+            }
             if usage.written_in.last() != Some(&access.block) {
                 usage.written_in.extend(access.is_write.then_some(access.block));
                 usage.is_read_across_blocks |= !access.is_write;
