@@ -11,6 +11,7 @@
 //! table, so bodies can be rewritten in parallel.
 
 pub mod analysis;
+mod bits;
 mod body;
 mod builder;
 pub mod debug;
@@ -33,6 +34,7 @@ mod timings;
 mod types;
 mod verify;
 
+pub use bits::{low_bits, sign_extend};
 pub use body::{Body, Location, Node};
 pub use builder::Builder;
 pub use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, SecondaryMap};

@@ -13,11 +13,11 @@ use crate::{Division, FpContract, Library, SquareRoot, Threads};
 pub enum OptLevel {
     /// For debugging: only `alwaysinline` functions are inlined.
     O0,
-    /// Inlining and scalar clean-up.
+    /// Every pass, but loops are unrolled only where their metadata asks for it.
     O1,
-    /// All passes.
+    /// Also unrolls short loops with a constant trip count, and peels first trips.
     O2,
-    /// All passes, with the most unrolling.
+    /// Unrolls the most, also loops whose trip count is known only at run time.
     #[default]
     O3,
 }

@@ -2,6 +2,7 @@
 
 use ptxc_emitter::{Comparison, Opcode, Operand, Register, RegisterClass, Type as Ptx};
 use ptxc_ir::{EntityRef, Kind, Op, Type, Value};
+pub(super) use ptxc_ir::{low_bits, sign_extend};
 use smallvec::SmallVec;
 
 use super::Selector;
@@ -104,17 +105,6 @@ pub(super) fn int_type(class: RegisterClass, signed: bool) -> Ptx {
         (_, false) => Ptx::U64,
         (_, true) => Ptx::S64,
     }
-}
-
-/// `count` one bits, at most 64.
-#[inline]
-pub(super) fn low_bits(count: u32) -> u64 {
-    1u64.unbounded_shl(count).wrapping_sub(1)
-}
-
-#[inline]
-pub(super) fn sign_extend(value: u64, bits: u32) -> i64 {
-    (value << (64 - bits)) as i64 >> (64 - bits)
 }
 
 impl Selector<'_> {

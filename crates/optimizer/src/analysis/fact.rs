@@ -1,6 +1,6 @@
 //! What is known of one integer or pointer of at most 64 bits.
 
-use ptxc_ir::IntPredicate;
+use ptxc_ir::{IntPredicate, low_bits, sign_extend};
 
 /// Known bits, and inclusive bounds on both readings of them. It holds unless the value is poison.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,18 +14,6 @@ pub(crate) struct Fact {
     pub umax: u64,
     pub smin: i64,
     pub smax: i64,
-}
-
-/// The lowest `count` bits.
-#[inline]
-pub(crate) fn low_bits(count: u32) -> u64 {
-    if count >= 64 { u64::MAX } else { (1 << count) - 1 }
-}
-
-/// The low `width` bits, read as signed.
-#[inline]
-pub(crate) fn sign_extend(bits: u64, width: u32) -> i64 {
-    (bits << (64 - width)) as i64 >> (64 - width)
 }
 
 impl Fact {

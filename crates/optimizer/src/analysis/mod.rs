@@ -9,10 +9,11 @@ pub(crate) mod survey;
 mod transfer;
 pub(crate) mod uniformity;
 
-pub(crate) use fact::{Fact, low_bits, sign_extend};
+pub(crate) use fact::Fact;
 pub(crate) use facts::{Facts, Saved};
 pub(crate) use pointer::{Object, Pointer, split_constant_offset};
 use ptxc_ir::{Align, BinaryOp, Body, Context, Op, Type, Value};
+pub(crate) use ptxc_ir::{low_bits, sign_extend};
 
 use crate::unit::Unit;
 

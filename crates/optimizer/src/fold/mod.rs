@@ -5,6 +5,7 @@ mod int;
 pub(crate) mod memory;
 
 pub(crate) use int::Int;
+use ptxc_intrinsics::Meaning;
 use ptxc_ir::{BinaryOp, Body, CastOp, Context, Intrinsic, Op, Type, Value};
 use smallvec::SmallVec;
 
@@ -129,34 +130,31 @@ fn evaluate(context: &Context, op: Op, (from, to): (Type, Type), bits: &[u128]) 
             Some(format) => float::intrinsic(format, intrinsic, bits)?,
             None => int(0).intrinsic(intrinsic, &bits[1..])?.bits,
         },
-        Op::Nvvm(id, _) => return nvvm(context, context.nvvm_name(id), (from, to), bits),
+        Op::Nvvm(id, _) => return nvvm(context, context.nvvm(id).meaning()?, (from, to), bits),
         _ => return None,
     })
 }
 
-/// The `llvm.nvvm.*` intrinsics that libdevice computes with, as the operations that they equal.
-fn nvvm(context: &Context, name: &str, types: (Type, Type), bits: &[u128]) -> Option<u128> {
-    let name = name.strip_prefix("llvm.nvvm.")?;
-    let stem = [".f32", ".f64", ".f", ".d"].iter().find_map(|suffix| name.strip_suffix(suffix));
-    let stem = stem.unwrap_or(name);
-    let op = match (stem.strip_suffix(".ftz").unwrap_or(stem), bits) {
-        ("add.rn", [_, _]) => Op::Binary(BinaryOp::FAdd),
-        ("mul.rn", [_, _]) => Op::Binary(BinaryOp::FMul),
-        ("div.rn", [_, _]) => Op::Binary(BinaryOp::FDiv),
-        ("fma.rn", _) => Op::Intrinsic(Intrinsic::Fma),
-        ("sqrt" | "sqrt.rn", _) => Op::Intrinsic(Intrinsic::Sqrt),
-        ("fabs", _) => Op::Intrinsic(Intrinsic::FAbs),
-        ("fmin", _) => Op::Intrinsic(Intrinsic::MinNum),
-        ("fmax", _) => Op::Intrinsic(Intrinsic::MaxNum),
-        ("floor", _) => Op::Intrinsic(Intrinsic::Floor),
-        ("ceil", _) => Op::Intrinsic(Intrinsic::Ceil),
-        ("trunc", _) => Op::Intrinsic(Intrinsic::Trunc),
-        ("round", _) => Op::Intrinsic(Intrinsic::RoundEven),
-        ("f2i.rz" | "d2i.rz", _) => Op::Cast(CastOp::FpToSi),
-        ("i2f.rn" | "i2d.rn", _) => Op::Cast(CastOp::SiToFp),
-        ("d2i.lo", &[number]) => return Some(number),
-        ("d2i.hi", &[number]) => return Some(number >> 32),
-        ("lohi.i2d", &[low, high]) => return Some(high << 32 | low),
+/// An `llvm.nvvm.*` intrinsic, as the operation that it equals.
+fn nvvm(context: &Context, meaning: Meaning, types: (Type, Type), bits: &[u128]) -> Option<u128> {
+    let op = match (meaning, bits) {
+        (Meaning::Add, [_, _]) => Op::Binary(BinaryOp::FAdd),
+        (Meaning::Multiply, [_, _]) => Op::Binary(BinaryOp::FMul),
+        (Meaning::Divide, [_, _]) => Op::Binary(BinaryOp::FDiv),
+        (Meaning::MultiplyAdd, _) => Op::Intrinsic(Intrinsic::Fma),
+        (Meaning::SquareRoot, _) => Op::Intrinsic(Intrinsic::Sqrt),
+        (Meaning::Magnitude, _) => Op::Intrinsic(Intrinsic::FAbs),
+        (Meaning::Minimum, _) => Op::Intrinsic(Intrinsic::MinNum),
+        (Meaning::Maximum, _) => Op::Intrinsic(Intrinsic::MaxNum),
+        (Meaning::Floor, _) => Op::Intrinsic(Intrinsic::Floor),
+        (Meaning::Ceiling, _) => Op::Intrinsic(Intrinsic::Ceil),
+        (Meaning::Truncate, _) => Op::Intrinsic(Intrinsic::Trunc),
+        (Meaning::RoundToEven, _) => Op::Intrinsic(Intrinsic::RoundEven),
+        (Meaning::ToSigned, _) => Op::Cast(CastOp::FpToSi),
+        (Meaning::FromSigned, _) => Op::Cast(CastOp::SiToFp),
+        (Meaning::LowWord, &[number]) => return Some(number),
+        (Meaning::HighWord, &[number]) => return Some(number >> 32),
+        (Meaning::JoinWords, &[low, high]) => return Some(high << 32 | low),
         _ => return None,
     };
     evaluate(context, op, types, bits)

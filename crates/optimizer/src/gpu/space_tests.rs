@@ -1,6 +1,7 @@
 //! Answers `llvm.nvvm.isspacep.*` for pointers whose space is known, in time for the paths that
 //! this rules out to be removed.
 
+use ptxc_intrinsics::Meaning;
 use ptxc_ir::{AddressSpace, Body, Context, Op, Type, Value};
 
 use super::origins::Origins;
@@ -37,10 +38,10 @@ fn run(unit: &mut Unit) -> bool {
 
 fn asked_space(context: &Context, body: &Body, value: Value) -> Option<AddressSpace> {
     let (Op::Nvvm(id, _), Type::I1) = (body[value].op, body[value].ty) else { return None };
-    match context.nvvm_name(id).strip_prefix("llvm.nvvm.isspacep.")? {
-        "global" => Some(AddressSpace::GLOBAL),
-        "shared" | "shared.cluster" => Some(AddressSpace::SHARED),
-        "local" => Some(AddressSpace::LOCAL),
+    match context.nvvm(id).meaning()? {
+        Meaning::IsGlobal => Some(AddressSpace::GLOBAL),
+        Meaning::IsShared => Some(AddressSpace::SHARED),
+        Meaning::IsLocal => Some(AddressSpace::LOCAL),
         _ => None,
     }
 }
