@@ -37,7 +37,7 @@ Options OptionsWithLibdevice(const std::string& cuda_data_dir) {
   return Options(ptxc_options_clone(options), ptxc_options_free);
 }
 
-// Bitcode is faster to write and to read than text. The symbol table is for linkers only.
+// Text would take a little longer in all. The symbol table is for linkers only.
 llvm::SmallVector<char, 0> Bitcode(const llvm::Module& module) {
   llvm::SmallVector<char, 0> bytes;
   {

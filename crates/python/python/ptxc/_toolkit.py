@@ -14,7 +14,7 @@ _LIBDEVICE = "nvvm/libdevice/libdevice.10.bc"
 
 def _in_wheels(name: str) -> Iterator[Path]:
     """NVIDIA's wheels beside this package, and then anywhere on Python's path."""
-    for folder in (Path(__file__).parent.parent, *sys.path):
+    for folder in (str(Path(__file__).parent.parent), *sys.path):
         yield from sorted(Path(folder, "nvidia").glob(f"*/{name}"))
 
 

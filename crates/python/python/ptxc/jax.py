@@ -57,7 +57,7 @@ class CompiledProgram(Compiled):
         )
 
     @functools.cached_property
-    def ptx(self) -> str:  # type: ignore[override]
+    def ptx(self) -> str:
         return self._link()
 
 
