@@ -43,7 +43,8 @@ def cpu_seconds(compile_once: Callable[[], object]) -> float:
 
 
 def compare(name: str, rounds: int, own: Callable[[], float], ours: Callable[[], float]) -> float:
-    before, after = map(min, zip(*((own(), ours()) for _ in range(rounds)), strict=True))
+    times = [(own(), ours()) for _ in range(rounds)]
+    before, after = min(each for each, _ in times), min(each for _, each in times)
     print(
         f"{name:36}{before * 1e3:7.0f} ms {after * 1e3:7.0f} ms   {after / before:.2f}", flush=True
     )
