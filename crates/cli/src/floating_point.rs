@@ -72,16 +72,19 @@ impl Arguments {
                 Contract::Fast => FpContract::Fast,
                 Contract::FastHonorPragmas => FpContract::FastHonorPragmas,
             })
-            .with_division(self.division.map(|division| match division {
-                Division::Exact => ptxc::Division::Exact,
-                Division::ExactWithDenormals => ptxc::Division::ExactWithDenormals,
-                Division::Full => ptxc::Division::Full,
-                Division::Approx => ptxc::Division::Approximate,
-            }))
             .with_square_root(self.sqrt.map(|root| match root {
                 SquareRoot::Exact => ptxc::SquareRoot::Exact,
                 SquareRoot::Approx => ptxc::SquareRoot::Approximate,
             }));
+        let options = match self.division {
+            None => options,
+            Some(Division::Exact) => options.with_division(ptxc::Division::Exact),
+            Some(Division::ExactWithDenormals) => {
+                options.with_division(ptxc::Division::ExactWithDenormals)
+            }
+            Some(Division::Full) => options.with_division(ptxc::Division::Full),
+            Some(Division::Approx) => options.with_division(ptxc::Division::Approximate),
+        };
         self.reflect
             .iter()
             .fold(options, |options, (name, answer)| options.with_reflect(name, *answer))

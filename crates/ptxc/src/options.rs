@@ -171,8 +171,8 @@ impl Options {
     /// Sets the precision of `float` division. By default it is exact, unless an instruction's flags
     /// allow an approximation.
     #[must_use]
-    pub fn with_division(mut self, division: impl Into<Option<Division>>) -> Self {
-        self.division = division.into();
+    pub fn with_division(mut self, division: Division) -> Self {
+        self.division = Some(division);
         self
     }
 
