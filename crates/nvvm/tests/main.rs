@@ -47,7 +47,9 @@ fn with_cpp_a_client_compiles_an_xla_module() {
 fn compile(ir: &str, library: &str, options: &[&str]) -> String {
     let mut program = Program::default();
     program.add_module(ir.as_bytes(), "test.ll", false);
-    program.add_module(library.as_bytes(), "library", true);
+    if !library.is_empty() {
+        program.add_module(library.as_bytes(), "library", true);
+    }
     assert_eq!(program.compile(options), Status::Success, "{}", program.log());
     program.ptx().to_owned()
 }

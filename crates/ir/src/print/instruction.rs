@@ -6,8 +6,8 @@ use super::Printer;
 use super::debug::{self, PrintedScope};
 use super::spelling::{TypeName, list, overload_suffix, quoted};
 use crate::{
-    Access, Block, Body, DebugId, EntityRef, Flags, Intrinsic, Op, Ordering, Scope, SecondaryMap,
-    SignatureId, Type, Value, ValueRange,
+    Access, Block, Body, CastOp, DebugId, EntityRef, Flags, Intrinsic, Op, Ordering, Scope,
+    SecondaryMap, SignatureId, Type, Value, ValueRange,
 };
 
 /// Prints a body. Values and blocks are numbered in order, so that equal code gives equal text.
@@ -306,7 +306,11 @@ fn overloaded_name(stem: &str, overloads: impl Iterator<Item = Type>) -> String 
     overloads.fold(format!("llvm.{stem}"), |name, ty| format!("{name}.{}", overload_suffix(ty)))
 }
 
-fn keywords(op: Op, flags: Flags) -> String {
+fn keywords(op: Op, mut flags: Flags) -> String {
+    // LLVM 22 does not take these yet.
+    if let Op::Cast(CastOp::UiToFp | CastOp::SiToFp) = op {
+        flags -= Flags::FAST_MATH;
+    }
     let set = Flags::KEYWORDS.iter().filter(|(flag, _)| flags.contains(*flag));
     set.map(|&(flag, keyword)| match op {
         Op::PtrAdd { .. } if flag == Flags::NO_SIGNED_WRAP && flags.contains(Flags::IN_BOUNDS) => {
