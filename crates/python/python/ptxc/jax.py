@@ -150,7 +150,12 @@ def _last_module_number(lowered: Any, folder: Path) -> int:
         # On an H100, scheduling would take some 660 numbers after the probe's own.
         "xla_early_exit_with_layouts": True,
     }
-    _empty_program(device).compile(compiler_options=options)
+    try:
+        _empty_program(device).compile(compiler_options=options)
+    except RuntimeError as error:
+        # With a device at hand, XLA refuses to load what it has dumped and left unfinished.
+        if "xla_early_exit_with_layouts" not in str(error):
+            raise
     numbers = [int(re.findall(r"\d+", path.name)[0]) for path in folder.glob("module_*")]
     if not numbers:
         raise CompileError("XLA dumped nothing; `xla_enable_dumping` must stay on")
