@@ -147,15 +147,10 @@ def _last_module_number(lowered: Any, folder: Path) -> int:
         # A name that no earlier call has used gets past JAX's persistent cache.
         "xla_gpu_ptx_file": str(folder),
         "xla_disable_all_hlo_passes": True,
-        # On an H100, scheduling would take some 660 numbers after the probe's own.
-        "xla_early_exit_with_layouts": True,
+        # On an H100 its tables would take some 660 numbers after the probe's own.
+        "xla_gpu_enable_analytical_sol_latency_estimator": False,
     }
-    try:
-        _empty_program(device).compile(compiler_options=options)
-    except RuntimeError as error:
-        # With a device at hand, XLA refuses to load what it has dumped and left unfinished.
-        if "xla_early_exit_with_layouts" not in str(error):
-            raise
+    _empty_program(device).compile(compiler_options=options)
     numbers = [int(re.findall(r"\d+", path.name)[0]) for path in folder.glob("module_*")]
     if not numbers:
         raise CompileError("XLA dumped nothing; `xla_enable_dumping` must stay on")
