@@ -87,6 +87,8 @@ impl<'a> Locals<'a> {
 
 impl<'a> Parser<'a> {
     pub(super) fn function_body(&mut self, definition: &Definition<'a>) -> Result<()> {
+        // Reading a node adds its constants to the body, which must not depend on earlier bodies.
+        self.alias_cache = Default::default();
         self.scanner = self.scanner.at(definition.body.start);
         self.locals.reset(definition.body.len());
         self.body = Body::new(definition.parameters.iter().map(|parameter| parameter.ty));

@@ -54,6 +54,7 @@ fn module() -> String {
                call void %p({{ [{number} x i8], i32 }} %v, ptr byval([{index} x i16]) %p) odd{}
                call void asm sideeffect \"nanosleep.u32 {number};\", \"\"()
                call i32 @llvm.nvvm.read.ptx.sreg.{register}()
+               store i8 1, ptr %p, !tbaa !9000
                ret void
              }}
              !{node} = !DILocation(line: 7, scope: !{})
@@ -64,7 +65,8 @@ fn module() -> String {
             node + 2
         )
     };
-    (0..1200).map(function).collect()
+    let types = "!9000 = !{!9001, !9001, i64 0}\n!9001 = !{!\"char\", !9002, i64 0}\n!9002 = !{!\"root\"}\n";
+    (0..1200).map(function).chain([types.to_owned()]).collect()
 }
 
 #[test]
