@@ -118,7 +118,8 @@ fn a_stated_precision_wins_over_fast_math() {
         ),
         (Some(Division::ExactWithDenormals), None, "div.rn sqrt.approx.ftz sqrt.rn.ftz"),
     ] {
-        let options = options("sm_80").with_flush_to_zero(true).with_division(division);
+        let flushing = options("sm_80").with_flush_to_zero(true);
+        let options = division.into_iter().fold(flushing, ptxc::Options::with_division);
         let ptx =
             compile(&pointwise("float", "float", code), &options.with_square_root(root)).into_ptx();
         let opcodes = ptx.split_whitespace().filter_map(|word| word.strip_suffix(".f32"));
