@@ -280,6 +280,13 @@ impl Body {
         Some((bits << unused) as i64 >> unused)
     }
 
+    /// The bytes that an address computation adds, if its index is a constant.
+    #[inline]
+    pub fn constant_step(&self, address: Value) -> Option<i64> {
+        let Op::PtrAdd { scale } = self[address].op else { return None };
+        Some(self.as_signed(self.operands(address)[1])?.wrapping_mul(scale as i64))
+    }
+
     /// The lane that a shuffle `mask` picks for `lane`; `None` where that is undefined.
     pub fn shuffle_source(&self, mask: Value, lane: u32) -> Option<u32> {
         match self[mask].op {

@@ -106,11 +106,8 @@ fn reads(context: &Context, body: &Body, table: SymbolId, entries: &[Relocation]
         let Some(&base) = operands.first().and_then(|base| places.get(base)) else { continue };
         let place = match node.op {
             Op::Cast(CastOp::AddrSpaceCast) => base,
-            Op::PtrAdd { scale } if node.ty.is_scalar() => match body.as_signed(operands[1]) {
-                Some(index) => Place {
-                    offset: base.offset.wrapping_add(index.wrapping_mul(scale as i64)),
-                    ..base
-                },
+            Op::PtrAdd { scale } if node.ty.is_scalar() => match body.constant_step(value) {
+                Some(bytes) => Place { offset: base.offset.wrapping_add(bytes), ..base },
                 None => Place {
                     stride: greatest_common_divisor(base.stride, scale * factor(body, operands[1])),
                     ..base

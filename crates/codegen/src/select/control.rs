@@ -27,7 +27,7 @@ pub(super) struct Layout {
     rolled: EntitySet<Block>,
     pub edge_copies: EdgeCopies,
 
-    pub has_stack_objects: bool,
+    pub has_allocas: bool,
     pub has_dynamic_stack: bool,
     pub has_arithmetic_fence: bool,
     pub has_strict_vector_sum: bool,
@@ -75,7 +75,7 @@ impl Layout {
             labels: order.iter().map(|_| out.label()).collect(),
             edge_copies: EdgeCopies::new(body, &order, freezes),
 
-            has_stack_objects: !allocas.is_empty(),
+            has_allocas: !allocas.is_empty(),
             has_dynamic_stack: allocas.iter().any(is_dynamic),
             has_arithmetic_fence,
             has_strict_vector_sum,

@@ -128,7 +128,7 @@ pub(crate) fn function(
         needs: Needs::new(options.target),
         use_counts: Vec::new(),
         variadic_arguments: Val::Undefined,
-        stack_is_reachable: !function.is_kernel() || layout.has_stack_objects,
+        stack_is_reachable: !function.is_kernel() || layout.has_allocas,
         flushes_denormals: function.attributes.contains(FunctionAttributes::FLUSH_F32_DENORMALS),
         lines: lines::Lines::default(),
         recorder: debug::Recorder::new(body),

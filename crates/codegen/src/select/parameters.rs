@@ -131,9 +131,7 @@ impl Selector<'_> {
         for &value in instructions().filter(|&&value| derives(value)) {
             let operands = body.operands(value);
             let step = match body[value].op {
-                Op::PtrAdd { scale } => {
-                    body.as_signed(operands[1]).map(|n| n.wrapping_mul(scale as i64))
-                }
+                Op::PtrAdd { .. } => body.constant_step(value),
                 _ => Some(0),
             };
             origins[value.index()] = origins[operands[0].index()].map(|(parameter, offset)| {

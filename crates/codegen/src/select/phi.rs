@@ -12,6 +12,7 @@ use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::Selector;
+use super::pointer::Pointer;
 use super::val::{Typed, Val, Vals};
 
 type Copies = SmallVec<[(Register, Operand); 8]>;
@@ -109,7 +110,26 @@ impl Selector<'_> {
         self.copy_at_once(copies);
     }
 
+    /// Computes the addresses that `block` makes for phis, for later blocks too. Those would
+    /// otherwise read a loop's pointer from before its last step, which takes a second register.
+    fn settle_steps(&mut self, block: Block) {
+        let entries = self.layout.edge_copies.leaving(block).map(|entry| entry.incoming);
+        let steps: FxHashSet<Value> =
+            entries.filter(|&value| self.body.constant_step(value).is_some()).collect();
+        if steps.is_empty() {
+            return;
+        }
+        for step in self.body.instructions(block).iter().filter(|value| steps.contains(value)) {
+            if let Val::Pointer(pointer @ Pointer { as_generic: false, .. }) =
+                self.vals[step.index()]
+            {
+                self.vals[step.index()] = Val::Pointer(self.without_offset(pointer));
+            }
+        }
+    }
+
     pub fn set_successors_phis(&mut self, block: Block) {
+        self.settle_steps(block);
         let edges = &self.layout.edge_copies;
         let mut copies = Copies::new();
         for entry in edges.leaving(block) {

@@ -181,7 +181,7 @@ impl Selector<'_> {
     }
 
     /// The same address, with the offset added to the base.
-    fn without_offset(&mut self, pointer: Pointer) -> Pointer {
+    pub fn without_offset(&mut self, pointer: Pointer) -> Pointer {
         if pointer.offset == 0 {
             return pointer;
         }

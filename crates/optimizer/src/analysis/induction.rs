@@ -10,7 +10,15 @@ use crate::unit::Flow;
 /// How many blocks are asked what their branches say of a counter.
 const DOMINATORS: usize = 4;
 
-/// The fact of a phi of the form `phi(start, phi + step)` in `header`.
+/// A phi of the form `phi(start, next)`, where `next` is `phi op step`.
+struct Counter {
+    next: Value,
+    latch: Block,
+    start: Fact,
+    step: Fact,
+}
+
+/// The fact of a phi in `header`, if it is a counter.
 pub(super) fn fact(
     facts: &Facts,
     body: &Body,
@@ -18,68 +26,73 @@ pub(super) fn fact(
     header: Block,
     phi: Value,
 ) -> Option<Fact> {
-    let (&[first, second], &[a, b]) = (body.blocks_of(phi), body.operands(phi)) else {
-        return None;
-    };
-    let (start, latch, next) = match [first, second].map(|from| flow.is_back_edge(from, header)) {
-        [false, true] => (a, second, b),
-        [true, false] => (b, first, a),
-        _ => return None,
-    };
-    // In a cycle with several entries, the way back need not have passed the header.
-    flow.dominators().dominates(header, latch).then_some(())?;
-    let (start, next) = (facts.of(body, body.resolve(start))?, body.resolve(next));
-    let &[left, right] = body.operands(next) else { return None };
-    let (left, right, flags) = (body.resolve(left), body.resolve(right), body[next].flags);
-    let step = match body[next].op {
-        Op::Binary(BinaryOp::Add) if right == phi => left,
-        _ if left == phi => right,
-        _ => return None,
-    };
-    let step = facts.of(body, step)?;
-    let unknown = Fact::unknown(start.width);
-    let keeping_low_bits = |count: u32| Fact {
-        zeros: start.zeros & low_bits(count),
-        ones: start.ones & low_bits(count),
-        ..unknown
-    };
-    let (op, mut guess) = match body[next].op {
+    use BinaryOp::{AShr, Add, LShr, Mul, SDiv, Shl, UDiv};
+    let counter = Counter::of(facts, body, flow, header, phi)?;
+    let (next, step_zeros) = (body[counter.next], counter.step.trailing_zeros());
+    let (op, bits) = match next.op {
         Op::PtrAdd { scale } => {
-            let stays_non_null =
-                flags.contains(Flags::IN_BOUNDS) && facts.has_nothing_at_null(body[phi].ty);
-            let umin = (start.umin > 0 && stays_non_null).into();
-            return Some(Fact {
-                umin,
-                ..keeping_low_bits(step.trailing_zeros() + scale.trailing_zeros())
-            });
+            let stays_non_null = counter.start.umin > 0
+                && next.flags.contains(Flags::IN_BOUNDS)
+                && facts.has_nothing_at_null(next.ty);
+            let bits = counter.keeping_low_bits(step_zeros + scale.trailing_zeros());
+            return Some(Fact { umin: stays_non_null.into(), ..bits });
         }
-        Op::Binary(op @ BinaryOp::Add) => (op, keeping_low_bits(step.trailing_zeros())),
-        Op::Binary(op @ (BinaryOp::Shl | BinaryOp::LShr | BinaryOp::AShr)) => (op, unknown),
-        Op::Binary(op @ (BinaryOp::Mul | BinaryOp::UDiv | BinaryOp::SDiv)) => (op, unknown),
+        Op::Binary(Add) => (Add, counter.keeping_low_bits(step_zeros)),
+        Op::Binary(op @ (Shl | LShr | AShr | Mul | UDiv | SDiv)) => {
+            (op, counter.keeping_low_bits(0))
+        }
         _ => return None,
     };
-
-    let edges = edges_of_every_trip(flow, header, latch);
+    let edges = edges_of_every_trip(flow, header, counter.latch);
     let on_the_way = |value, fact| {
         edges.iter().fold(fact, |fact, &edge| on_edge(facts, body, edge, value, fact))
     };
-    let at_latch = |fact| on_the_way(next, fact);
-    let after_a_trip = |fact: Fact| {
-        let fact = on_the_way(phi, fact);
-        start.union(&at_latch(fact.binary(op, flags, &step).0))
-    };
-    // What holds whatever the last value was; then guesses that the counter moves one way only.
-    guess = guess.intersection(&start.union(&at_latch(unknown)));
-    let rising = Fact { smin: start.smin, ..guess }.tightened();
-    let falling = Fact { smax: start.smax, ..guess }.tightened();
-    let non_negative = Fact { smin: start.smin.min(0), ..falling }.tightened();
-    for candidate in [non_negative, rising, falling] {
-        let reached = after_a_trip(candidate);
-        if candidate.union(&reached) == candidate {
-            return Some(reached);
-        }
+    let with_start = |next: Fact| counter.start.union(&on_the_way(counter.next, next));
+    let certain = bits.intersection(&with_start(Fact::unknown(bits.width)));
+    let proved = counter.guesses(certain).into_iter().find_map(|guess| {
+        let reached = with_start(on_the_way(phi, guess).binary(op, next.flags, &counter.step).0);
+        (guess.union(&reached) == guess).then_some(reached)
+    });
+    Some(proved.unwrap_or(certain))
+}
+
+impl Counter {
+    fn of(facts: &Facts, body: &Body, flow: &Flow, header: Block, phi: Value) -> Option<Self> {
+        let (&[first, second], &[a, b]) = (body.blocks_of(phi), body.operands(phi)) else {
+            return None;
+        };
+        let comes_back = [first, second].map(|from| flow.is_back_edge(from, header));
+        let (start, latch, next) = match comes_back {
+            [false, true] => (a, second, body.resolve(b)),
+            [true, false] => (b, first, body.resolve(a)),
+            _ => return None,
+        };
+        // In a cycle with several entries, the way back need not have passed the header.
+        flow.dominators().dominates(header, latch).then_some(())?;
+        let &[left, right] = body.operands(next) else { return None };
+        let (left, right) = (body.resolve(left), body.resolve(right));
+        let step = match body[next].op {
+            Op::Binary(BinaryOp::Add) if right == phi => left,
+            _ if left == phi => right,
+            _ => return None,
+        };
+        let (start, step) = (facts.of(body, body.resolve(start))?, facts.of(body, step)?);
+        Some(Self { next, latch, start, step })
     }
-    Some(guess)
+
+    /// Only that the lowest `count` bits stay as they start.
+    fn keeping_low_bits(&self, count: u32) -> Fact {
+        let (start, kept) = (self.start, low_bits(count));
+        Fact { zeros: start.zeros & kept, ones: start.ones & kept, ..Fact::unknown(start.width) }
+    }
+
+    /// That it falls but not below zero, that it only rises, and that it only falls. A guess is
+    /// right if one trip cannot lead out of it.
+    fn guesses(&self, certain: Fact) -> [Fact; 3] {
+        let rising = Fact { smin: self.start.smin, ..certain }.tightened();
+        let falling = Fact { smax: self.start.smax, ..certain }.tightened();
+        [Fact { smin: self.start.smin.min(0), ..falling }.tightened(), rising, falling]
+    }
 }
 
 /// Some of the edges that a trip must take to come back to the header: the last few, and the first.

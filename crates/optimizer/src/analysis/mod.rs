@@ -3,6 +3,7 @@
 pub(crate) mod alias;
 mod fact;
 mod facts;
+mod index;
 mod induction;
 mod pointer;
 pub(crate) mod survey;
@@ -11,6 +12,7 @@ pub(crate) mod uniformity;
 
 pub(crate) use fact::Fact;
 pub(crate) use facts::{Facts, Saved};
+pub(crate) use index::{Reading, Term};
 pub(crate) use pointer::{Object, Pointer, split_constant_offset};
 use ptxc_ir::{Align, BinaryOp, Body, Context, Op, Type, Value};
 pub(crate) use ptxc_ir::{low_bits, sign_extend};

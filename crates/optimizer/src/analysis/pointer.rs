@@ -1,7 +1,9 @@
 //! Taking an address apart: the object that it points into, and where in it.
 
-use ptxc_ir::{AddressSpace, BinaryOp, Body, CastOp, Flags, Op, SymbolId, Value};
+use ptxc_ir::{AddressSpace, BinaryOp, Body, CastOp, Flags, Op, SymbolId, Type, Value};
 use smallvec::{SmallVec, smallvec};
+
+use super::{Reading, Term};
 
 /// How many definitions one look at an address follows.
 const STEPS: usize = 24;
@@ -139,38 +141,27 @@ impl Index {
     }
 
     /// `value` as a variable and a constant added to it.
-    fn split(body: &Body, mut value: Value, scale: u64) -> (Self, i64) {
-        let extension = body[value].op;
-        let zero_extended =
-            extension == Op::Cast(CastOp::ZExt) && !body[value].flags.contains(Flags::NON_NEGATIVE);
-        if let Op::Cast(CastOp::ZExt | CastOp::SExt) = extension {
-            value = body.resolve(body.operands(value)[0]);
-        }
-        let no_wrap = if zero_extended { Flags::NO_UNSIGNED_WRAP } else { Flags::NO_SIGNED_WRAP };
-        let node = &body[value];
-        let distributes = match node.op {
-            Op::Binary(BinaryOp::Add) => {
-                node.flags.contains(no_wrap) || node.ty.int_bits() == Some(64)
+    fn split(body: &Body, value: Value, scale: u64) -> (Self, i64) {
+        let outer = if body[value].ty == Type::I64 { Reading::Wrapping } else { Reading::Signed };
+        let (value, reading) = match Term::of(body, value, outer) {
+            // Both ways to widen a number that is not negative must give one index.
+            Term::Widened(narrow, _) if body[value].flags.contains(Flags::NON_NEGATIVE) => {
+                (body.resolve(narrow), Reading::Signed)
             }
-            Op::Binary(BinaryOp::Or) => node.flags.contains(Flags::DISJOINT),
-            _ => false,
+            Term::Widened(narrow, inner) => (body.resolve(narrow), inner),
+            _ => (value, outer),
         };
-        let mut constant = 0;
-        if distributes && let Some(signed) = body.as_signed(body.operands(value)[1]) {
-            let unsigned = body.as_bits(body.operands(value)[1]).unwrap_or_default();
-            constant = if zero_extended { unsigned as i64 } else { signed };
-            value = body.resolve(body.operands(value)[0]);
-        }
-        (Self { value, scale, zero_extended }, constant)
+        let (value, constant) = match Term::of(body, value, reading) {
+            Term::Sum(rest, last) if let Some(constant) = reading.constant(body, last) => {
+                (body.resolve(rest), constant)
+            }
+            _ => (value, 0),
+        };
+        (Self { value, scale, zero_extended: reading == Reading::Unsigned }, constant)
     }
 }
 
 /// `address` as another value of its type, and a constant number of bytes past it.
 pub(crate) fn split_constant_offset(body: &Body, address: Value) -> (Value, i64) {
-    if let (Op::PtrAdd { scale }, &[base, index]) = (body[address].op, body.operands(address))
-        && let Some(steps) = body.as_signed(index)
-    {
-        return (base, steps.wrapping_mul(scale as i64));
-    }
-    (address, 0)
+    body.constant_step(address).map_or((address, 0), |bytes| (body.operands(address)[0], bytes))
 }

@@ -6,7 +6,7 @@
 use ptxc_ir::{AddressSpace, BinaryOp, Body, CastOp, Flags, Op, Type, Value};
 
 use super::rewrite::Rewriter;
-use crate::analysis::split_constant_offset;
+use crate::analysis::{Reading, Term, split_constant_offset};
 use crate::unit::{FunctionPass, Unit};
 
 pub(crate) const PASS: FunctionPass = FunctionPass { name: "addresses", run };
@@ -15,15 +15,6 @@ pub(crate) const PASS: FunctionPass = FunctionPass { name: "addresses", run };
 const DEEPEST: u32 = 5;
 /// No object in shared, local or constant memory is this large, and no offset is made so large.
 const FURTHEST: u64 = 1 << 30;
-
-/// How an integer is widened on its way into an address.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Widening {
-    /// Not at all, so it may wrap freely.
-    None,
-    Signed,
-    Unsigned,
-}
 
 fn run(unit: &mut Unit) -> bool {
     let (flow, types) = (unit.flow(), &unit.context.types);
@@ -48,16 +39,16 @@ fn split_address(
         return None;
     };
     let (mut base, mut offset) = split_constant_offset(rewriter.body, old_base);
-    let (index, widening) = match forward_step(rewriter.body, address, old_index) {
+    let (index, reading) = match forward_step(rewriter.body, address, old_index) {
         Some((start, step)) if index_type == Type::I64 => {
             offset = offset.wrapping_add(step.wrapping_mul(scale as i64));
-            (start, Widening::Signed)
+            (start, Reading::Signed)
         }
         _ => unwrapped_index(rewriter.body, address, old_index, index_type)?,
     };
-    let is_stepped = widening == Widening::Signed && index != old_index;
-    let mut constant = constant_part(rewriter.body, index, widening, DEEPEST);
-    if widening == Widening::None && rewriter.body[index].ty == Type::I32 {
+    let is_stepped = reading == Reading::Signed && index != old_index;
+    let mut constant = constant_part(rewriter.body, index, reading, DEEPEST);
+    if reading == Reading::Wrapping && rewriter.body[index].ty == Type::I32 {
         constant = (constant as i32).into();
     }
     offset = offset.wrapping_add(constant.wrapping_mul(scale as i64));
@@ -76,8 +67,8 @@ fn split_address(
         base = rewriter.body.constant(Op::Address { symbol, offset: 0 }, ty);
         offset = offset.wrapping_add(start);
     }
-    let wide = if widening == Widening::None { rewriter.body[index].ty } else { index_type };
-    if let Some(rest) = remainder(rewriter, index, widening, wide, DEEPEST) {
+    let wide = if reading == Reading::Wrapping { rewriter.body[index].ty } else { index_type };
+    if let Some(rest) = remainder(rewriter, index, reading, wide, DEEPEST) {
         let rest = unextended(rewriter.body, rest, scale);
         base = rewriter.pure(Op::PtrAdd { scale }, ty, Flags::empty(), &[base, rest]);
     }
@@ -109,13 +100,13 @@ fn forward_step(body: &Body, address: Value, index: Value) -> Option<(Value, i64
     }
 }
 
-/// The expression to take a constant out of, and how it is widened.
+/// The expression to take a constant out of, and how it is read.
 fn unwrapped_index(
     body: &Body,
     address: Value,
     index: Value,
     index_type: Type,
-) -> Option<(Value, Widening)> {
+) -> Option<(Value, Reading)> {
     use AddressSpace as Space;
     let node = body[address];
     let narrow = match body[index].op {
@@ -127,12 +118,12 @@ fn unwrapped_index(
     let is_small = node.flags.contains(Flags::IN_BOUNDS)
         && matches!(node.ty.address_space()?, Space::SHARED | Space::LOCAL | Space::CONSTANT);
     if is_small && body[narrow].ty == Type::I32 {
-        return Some((narrow, Widening::None));
+        return Some((narrow, Reading::Wrapping));
     }
     let bits = body[index].ty.int_bits().filter(|&bits| bits <= 64)?;
     Some((
         index,
-        if Some(bits) < index_type.int_bits() { Widening::Signed } else { Widening::None },
+        if Some(bits) < index_type.int_bits() { Reading::Signed } else { Reading::Wrapping },
     ))
 }
 
@@ -149,75 +140,28 @@ fn unextended(body: &Body, index: Value, scale: u64) -> Value {
     }
 }
 
-/// An index expression that widening distributes over.
-enum Shape {
-    Constant(i64),
-    Sum(Value, Value),
-    Difference(Value, Value),
-    Multiple(Value, i64),
-    Widened(Value, Widening),
-    Opaque,
-}
-
-fn shape(body: &Body, value: Value, widening: Widening, depth: u32) -> Shape {
-    let (node, operands) = (body[value], body.operands(value));
-    let number = |value| {
-        if widening == Widening::Unsigned {
-            body.as_bits(value).map(|bits| bits as i64)
-        } else {
-            body.as_signed(value)
-        }
-    };
-    let is_exact = match widening {
-        Widening::None => true,
-        Widening::Signed => node.flags.contains(Flags::NO_SIGNED_WRAP),
-        Widening::Unsigned => node.flags.contains(Flags::NO_UNSIGNED_WRAP),
-    };
-    match node.op {
-        Op::Bits(_) => number(value).map_or(Shape::Opaque, Shape::Constant),
-        _ if depth == 0 => Shape::Opaque,
-        Op::Binary(BinaryOp::Or) if node.flags.contains(Flags::DISJOINT) => {
-            Shape::Sum(operands[0], operands[1])
-        }
-        Op::Binary(BinaryOp::Add) if is_exact => Shape::Sum(operands[0], operands[1]),
-        Op::Binary(BinaryOp::Sub) if is_exact => Shape::Difference(operands[0], operands[1]),
-        Op::Binary(BinaryOp::Mul) if is_exact => {
-            number(operands[1]).map_or(Shape::Opaque, |factor| Shape::Multiple(operands[0], factor))
-        }
-        Op::Binary(BinaryOp::Shl) if is_exact => match body.as_bits(operands[1]) {
-            Some(amount @ ..31) => Shape::Multiple(operands[0], 1 << amount),
-            _ => Shape::Opaque,
-        },
-        Op::Cast(CastOp::SExt) if widening != Widening::Unsigned => {
-            Shape::Widened(operands[0], Widening::Signed)
-        }
-        // A number that is not negative widens alike either way, so take the one that its sum allows.
-        Op::Cast(CastOp::ZExt)
-            if node.flags.contains(Flags::NON_NEGATIVE)
-                && body[operands[0]].flags & (Flags::NO_SIGNED_WRAP | Flags::NO_UNSIGNED_WRAP)
-                    == Flags::NO_SIGNED_WRAP =>
-        {
-            Shape::Widened(operands[0], Widening::Signed)
-        }
-        Op::Cast(CastOp::ZExt) => Shape::Widened(operands[0], Widening::Unsigned),
-        _ => Shape::Opaque,
+fn term(body: &Body, value: Value, reading: Reading, depth: u32) -> Term {
+    if depth > 0 || body[value].op.is_constant() {
+        Term::of(body, value, reading)
+    } else {
+        Term::Opaque
     }
 }
 
-fn constant_part(body: &Body, value: Value, widening: Widening, depth: u32) -> i64 {
-    let part = |operand| constant_part(body, operand, widening, depth - 1);
-    match shape(body, value, widening, depth) {
-        Shape::Constant(number) => number,
-        Shape::Sum(left, right) => part(left).wrapping_add(part(right)),
-        Shape::Difference(left, right) => part(left).wrapping_sub(part(right)),
-        Shape::Multiple(operand, factor) => part(operand).wrapping_mul(factor),
-        Shape::Widened(operand, inner) => constant_part(body, operand, inner, depth - 1),
-        Shape::Opaque => 0,
+fn constant_part(body: &Body, value: Value, reading: Reading, depth: u32) -> i64 {
+    let part = |operand| constant_part(body, operand, reading, depth - 1);
+    match term(body, value, reading, depth) {
+        Term::Constant(number) => number,
+        Term::Sum(left, right) => part(left).wrapping_add(part(right)),
+        Term::Difference(left, right) => part(left).wrapping_sub(part(right)),
+        Term::Multiple(operand, factor) => part(operand).wrapping_mul(factor),
+        Term::Widened(operand, inner) => constant_part(body, operand, inner, depth - 1),
+        Term::Opaque => 0,
     }
 }
 
-fn widen(rewriter: &mut Rewriter, value: Value, widening: Widening, wide: Type) -> Value {
-    let cast = if widening == Widening::Signed { CastOp::SExt } else { CastOp::ZExt };
+fn widen(rewriter: &mut Rewriter, value: Value, reading: Reading, wide: Type) -> Value {
+    let cast = if reading == Reading::Signed { CastOp::SExt } else { CastOp::ZExt };
     if rewriter.body[value].ty == wide {
         value
     } else {
@@ -230,50 +174,50 @@ fn widen(rewriter: &mut Rewriter, value: Value, widening: Widening, wide: Type) 
 fn remainder(
     rewriter: &mut Rewriter,
     value: Value,
-    widening: Widening,
+    reading: Reading,
     wide: Type,
     depth: u32,
 ) -> Option<Value> {
-    let (node, shape) = (rewriter.body[value], shape(rewriter.body, value, widening, depth));
-    if !matches!(shape, Shape::Constant(_))
-        && constant_part(rewriter.body, value, widening, depth) == 0
+    let (node, term) = (rewriter.body[value], term(rewriter.body, value, reading, depth));
+    if !matches!(term, Term::Constant(_))
+        && constant_part(rewriter.body, value, reading, depth) == 0
     {
         return Some(value);
     }
-    let mut rest = |operand| remainder(rewriter, operand, widening, wide, depth - 1);
-    let (op, left, right) = match shape {
-        Shape::Constant(_) => return None,
-        Shape::Opaque => return Some(value),
-        Shape::Widened(operand, inner) => {
+    let mut rest = |operand| remainder(rewriter, operand, reading, wide, depth - 1);
+    let (op, left, right) = match term {
+        Term::Constant(_) => return None,
+        Term::Opaque => return Some(value),
+        Term::Widened(operand, inner) => {
             let rest = remainder(rewriter, operand, inner, wide, depth - 1)?;
             // What is left of an unsigned sum is no larger, so it too widens alike either way.
             let is_small = node.flags.contains(Flags::NON_NEGATIVE);
             return Some(widen(
                 rewriter,
                 rest,
-                if is_small { Widening::Signed } else { inner },
+                if is_small { Reading::Signed } else { inner },
                 wide,
             ));
         }
-        Shape::Sum(left, right) => match (rest(left), rest(right)) {
+        Term::Sum(left, right) => match (rest(left), rest(right)) {
             (Some(left), Some(right)) => (BinaryOp::Add, left, right),
             (left, right) => return left.or(right),
         },
-        Shape::Difference(left, right) => match (rest(left), rest(right)) {
+        Term::Difference(left, right) => match (rest(left), rest(right)) {
             (left, Some(right)) => {
                 (BinaryOp::Sub, left.unwrap_or_else(|| rewriter.body.zero(wide)), right)
             }
             // What is left is larger than the whole, so it may not fit the narrow type.
-            (left, None) => return left.map(|left| widen(rewriter, left, widening, wide)),
+            (left, None) => return left.map(|left| widen(rewriter, left, reading, wide)),
         },
-        Shape::Multiple(operand, factor) => {
+        Term::Multiple(operand, factor) => {
             let rest = rest(operand)?;
-            let ty = if widening == Widening::Unsigned { rewriter.body[rest].ty } else { wide };
+            let ty = if reading == Reading::Unsigned { rewriter.body[rest].ty } else { wide };
             (BinaryOp::Mul, rest, rewriter.body.bits(ty, factor as u64))
         }
     };
     // Leaving terms out of an unsigned sum or product only makes it smaller.
-    let stays_narrow = widening == Widening::Unsigned
+    let stays_narrow = reading == Reading::Unsigned
         && op != BinaryOp::Sub
         && [left, right].iter().all(|&each| rewriter.body[each].ty == node.ty);
     if stays_narrow {
@@ -284,6 +228,6 @@ fn remainder(
             &[left, right],
         ));
     }
-    let operands = [left, right].map(|operand| widen(rewriter, operand, widening, wide));
+    let operands = [left, right].map(|operand| widen(rewriter, operand, reading, wide));
     Some(rewriter.pure(Op::Binary(op), wide, Flags::empty(), &operands))
 }

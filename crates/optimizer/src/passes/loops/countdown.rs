@@ -3,8 +3,9 @@
 use ptxc_ir::IntPredicate::{self, *};
 use ptxc_ir::{BinaryOp, Block, Body, Builder, CastOp, Intrinsic, Op, Type, Value};
 
-use super::evolution::{Evolution, Reading, Recurrence};
+use super::evolution::{Evolution, Recurrence};
 use super::sum::{Factor, Sum};
+use crate::analysis::Reading;
 
 /// An exit that compares a counter with a bound.
 pub(super) struct Countdown {

@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::sum::{Factor, Sum};
 use super::{Homes, Shape};
+use crate::analysis::Reading;
 use crate::cfg;
 use crate::unit::Flow;
 
@@ -15,15 +16,6 @@ use crate::unit::Flow;
 const DEPTH: u32 = 16;
 /// How many steps may lie between a phi and its next value.
 const STEPS: usize = 64;
-
-/// Which number a value's bits stand for.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Reading {
-    /// Any with the same low bits.
-    Wrapping,
-    Signed,
-    Unsigned,
-}
 
 /// A value in each trip, the first being trip 0.
 #[derive(Clone)]
@@ -139,16 +131,16 @@ impl<'a> Evolution<'a> {
             {
                 operand(0, reading)
             }
-            Op::Cast(CastOp::Trunc) if is_inside && is_exact(body, value, reading) => {
+            Op::Cast(CastOp::Trunc) if is_inside && reading.is_exact(body, value) => {
                 operand(0, reading)
             }
 
-            Op::PtrAdd { .. } if is_exact(body, value, reading) => {
+            Op::PtrAdd { .. } if reading.is_exact(body, value) => {
                 operand(0, reading)?.plus(&self.offset(body, value, reading, depth)?)
             }
             // What is computed before the loop is taken apart only as far as its constants.
             Op::Binary(op)
-                if is_exact(body, value, reading)
+                if reading.is_exact(body, value)
                     && (is_inside || body.as_bits(operands[1]).is_some()) =>
             {
                 let left = operand(0, reading)?;
@@ -221,7 +213,7 @@ impl<'a> Evolution<'a> {
                 });
             }
             let &[left, right] = body.operands(next) else { return None };
-            (self.is_inside(next) && is_exact(body, next, reading)).then_some(())?;
+            (self.is_inside(next) && reading.is_exact(body, next)).then_some(())?;
             let (rest, added) = match body[next].op {
                 Op::PtrAdd { .. } => (left, self.offset(body, next, reading, depth)?),
                 Op::Binary(BinaryOp::Add) if right == phi || !self.is_inside(left) => {
@@ -238,17 +230,5 @@ impl<'a> Evolution<'a> {
             (next, step) = (rest, step.plus(&added.start).filter(|_| added.step.is_zero())?);
         }
         None
-    }
-}
-
-/// Whether an operation on numbers, read in this way, gives the number that arithmetic does.
-fn is_exact(body: &Body, value: Value, reading: Reading) -> bool {
-    let flags = body[value].flags;
-    match (body[value].op, reading) {
-        (Op::Binary(BinaryOp::Or), _) => flags.contains(Flags::DISJOINT),
-        (_, Reading::Wrapping) => true,
-        (Op::PtrAdd { .. }, _) => reading == Reading::Unsigned && flags.contains(Flags::IN_BOUNDS),
-        (_, Reading::Signed) => flags.contains(Flags::NO_SIGNED_WRAP),
-        (_, Reading::Unsigned) => flags.contains(Flags::NO_UNSIGNED_WRAP),
     }
 }

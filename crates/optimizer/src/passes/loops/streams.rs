@@ -10,10 +10,11 @@ use ptxc_ir::{AddressSpace, BinaryOp, Body, Builder, CastOp, EntityRef, Op, Type
 use rustc_hash::FxHashSet;
 
 use super::countdown::Countdown;
-use super::evolution::{Evolution, Reading, Recurrence};
+use super::evolution::{Evolution, Recurrence};
 use super::sum::{Product, Sum};
 use super::{Homes, Shape, batch, normalize, unroll_policy};
 use crate::analysis::Object;
+use crate::analysis::Reading;
 use crate::cfg;
 use crate::unit::{FunctionPass, Unit};
 
