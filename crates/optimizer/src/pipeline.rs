@@ -6,7 +6,8 @@ use crate::gpu::{
     vectorize,
 };
 use crate::passes::loops::{
-    batch, counters, fast_forward, hoist, peel, promote, rotate, scales, streams, unroll, untangle,
+    batch, counters, fast_forward, hoist, lift_loads, peel, promote, rotate, scales, streams,
+    unroll, untangle,
 };
 use crate::passes::{
     constant_variables, dead_code, dead_symbols, flatten, hints, inherit_attributes, inline,
@@ -47,6 +48,8 @@ pub(crate) const FUNCTION_PASSES: &[&FunctionPass] = &[
     &promote::PASS,
     &fast_forward::PASS,
     &counters::PASS,
+    &counters::DOWN_PASS,
+    &lift_loads::PASS,
     &streams::PASS,
     &batch::PASS,
     &short_division::PASS,
@@ -207,7 +210,8 @@ fn settle(unit: &mut Unit) -> Outcome {
     changed |= unit.run(&hoist::PASS)?;
     changed |= unit.run(&promote::PASS)?;
     changed |= unit.run(&load_phis::PASS)?;
-    changed |= unit.run(&flatten::PASS)?;
+    let is_flatter = unit.run(&flatten::PASS)?;
+    changed |= is_flatter;
     if changed {
         clean_since(unit, size)?;
     }
@@ -216,6 +220,12 @@ fn settle(unit: &mut Unit) -> Outcome {
             break;
         }
         clean(unit)?;
+        unit.run(&hoist::PASS)?;
+    }
+    // A test that had branches of its own is one block only now.
+    let size = unit.size();
+    if is_flatter && unit.run(&rotate::PASS)? {
+        clean_since(unit, size)?;
         unit.run(&hoist::PASS)?;
     }
     // Flattening turns branches into the selects and `min`s through which a trip count is found.
@@ -250,8 +260,10 @@ fn finish(unit: &mut Unit) -> Outcome {
     unit.run(&pair_halves::PASS)?;
     if unit.flow().has_cycles() {
         unit.run(&dead_code::PASS)?;
+        unit.run(&counters::DOWN_PASS)?;
         unit.run(&scales::PASS)?;
         unit.run(&sink::PASS)?;
+        unit.run(&lift_loads::PASS)?;
         unit.run(&gather_loads::PASS)?;
     }
     unit.run(&short_division::PASS)?;

@@ -7,7 +7,7 @@ use ptxc_ir::{
     ValueRange,
 };
 
-use super::{Fact, induction, low_bits};
+use super::{Fact, induction, low_bits, signs};
 use crate::unit::{Flow, Unit};
 
 /// Every window of the generic address space is aligned to far more than this many bits.
@@ -115,7 +115,12 @@ impl<'a> Facts<'a> {
     pub fn of_phi(&self, body: &Body, flow: &Flow, block: Block, phi: Value) -> Option<Fact> {
         self.width(body[phi].ty)?;
         if flow.is_cycle_header(block) {
-            return induction::fact(self, body, flow, block, phi);
+            let counted = induction::fact(self, body, flow, block, phi);
+            let fact = counted.unwrap_or(Fact::unknown(self.width(body[phi].ty)?));
+            let is_proved = body[phi].ty.int_bits() > Some(1)
+                && !fact.is_non_negative()
+                && signs::stays_non_negative(self, body, flow, block, phi);
+            return Some(if is_proved { Fact { smin: 0, ..fact }.tightened() } else { fact });
         }
         // An `undef` entry has no fact, since a later pass may give it any value.
         let mut incoming = body.operands(phi).iter().filter_map(|&value| self.of(body, value));

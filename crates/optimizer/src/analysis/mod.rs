@@ -6,6 +6,7 @@ mod facts;
 mod index;
 mod induction;
 mod pointer;
+mod signs;
 pub(crate) mod survey;
 mod transfer;
 pub(crate) mod uniformity;

@@ -5,6 +5,8 @@
 
 use ptxc_ir::{AddressSpace, BinaryOp, Body, CastOp, Flags, Op, Type, Value};
 
+use smallvec::SmallVec;
+
 use super::rewrite::Rewriter;
 use crate::analysis::{Reading, Term, split_constant_offset};
 use crate::unit::{FunctionPass, Unit};
@@ -68,9 +70,12 @@ fn split_address(
         offset = offset.wrapping_add(start);
     }
     let wide = if reading == Reading::Wrapping { rewriter.body[index].ty } else { index_type };
-    if let Some(rest) = remainder(rewriter, index, reading, wide, DEEPEST) {
-        let rest = unextended(rewriter.body, rest, scale);
-        base = rewriter.pure(Op::PtrAdd { scale }, ty, Flags::empty(), &[base, rest]);
+    let mut parts = Parts::new();
+    scaled_parts(rewriter, (index, reading), (wide, scale), DEEPEST, &mut parts);
+    // Neighbours must add them in one order, and the older ones tend to change less often.
+    parts.sort_unstable();
+    for (part, scale) in parts {
+        base = rewriter.pure(Op::PtrAdd { scale }, ty, Flags::empty(), &[base, part]);
     }
     if offset == 0 {
         return Some(base);
@@ -157,6 +162,41 @@ fn constant_part(body: &Body, value: Value, reading: Reading, depth: u32) -> i64
         Term::Multiple(operand, factor) => part(operand).wrapping_mul(factor),
         Term::Widened(operand, inner) => constant_part(body, operand, inner, depth - 1),
         Term::Opaque => 0,
+    }
+}
+
+/// Indices with their scales.
+type Parts = SmallVec<[(Value, u64); 4]>;
+
+/// What an index adds, less its constant part. The terms of a signed sum stay apart: an address
+/// takes each in one instruction, where their sum would need 64 bits.
+fn scaled_parts(
+    rewriter: &mut Rewriter,
+    (index, reading): (Value, Reading),
+    (wide, scale): (Type, u64),
+    depth: u32,
+    parts: &mut Parts,
+) {
+    let is_changed = wide == Type::I64 && constant_part(rewriter.body, index, reading, depth) != 0;
+    let term = if is_changed { term(rewriter.body, index, reading, depth) } else { Term::Opaque };
+    let mut add = |part, scale| {
+        scaled_parts(rewriter, (part, Reading::Signed), (wide, scale), depth - 1, parts)
+    };
+    match (term, reading) {
+        (Term::Widened(narrow, Reading::Signed), _) => add(narrow, scale),
+        (Term::Sum(left, right), Reading::Signed) => {
+            add(left, scale);
+            add(right, scale);
+        }
+        (Term::Multiple(part, factor @ 1..), Reading::Signed)
+            if scale.saturating_mul(factor as u64) < FURTHEST =>
+        {
+            add(part, scale * factor as u64)
+        }
+        _ => {
+            let rest = remainder(rewriter, index, reading, wide, depth);
+            parts.extend(rest.map(|rest| (unextended(rewriter.body, rest, scale), scale)));
+        }
     }
 }
 

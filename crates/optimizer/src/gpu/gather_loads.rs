@@ -45,7 +45,7 @@ fn run(unit: &mut Unit) -> bool {
     changed
 }
 
-fn is_far_load(body: &Body, value: Value) -> bool {
+pub(crate) fn is_far_load(body: &Body, value: Value) -> bool {
     matches!(body[value].op, Op::Load(_))
         && matches!(
             body[body.operands(value)[0]].ty.address_space(),

@@ -12,9 +12,10 @@ mod summary;
 
 use call_graph::CallGraph;
 use policy::Permission;
-use ptxc_ir::{Body, EntityRef, SymbolId, SymbolKind, verify_body};
+use ptxc_ir::{Body, EntityRef, Linkage, SymbolId, SymbolKind, verify_body};
 use summary::Summary;
 
+use crate::Level;
 use crate::runner::{ModulePass, Outcome, Runner, after_pass};
 use crate::unit::Unit;
 
@@ -53,6 +54,7 @@ pub(crate) fn bottom_up(
 ) -> Outcome<bool> {
     let graph = CallGraph::new(runner.module, runner.workers);
     let mut states = vec![Callee::Waiting; runner.module.bodies.len()];
+    make_odr_functions_private(runner, &graph);
     let mut outcome = Ok(());
     for wave in waves(runner, &graph, &mut states) {
         let module = &mut *runner.module;
@@ -94,6 +96,19 @@ pub(crate) fn bottom_up(
     let is_mentioned =
         |&id: &SymbolId| graph[id].references > 0 && states[id.index()] != Callee::Absorbed;
     outcome.map(|()| graph.order.iter().any(is_mentioned))
+}
+
+/// No other module can count on a `linkonce_odr` function being here. Once the linker cannot replace
+/// it, callers can rely on what this copy does.
+fn make_odr_functions_private(runner: &mut Runner, graph: &CallGraph) {
+    let module = &mut *runner.module;
+    for &id in graph.order.iter().filter(|_| runner.options.level > Level::O0) {
+        if module.context.symbols[id].linkage == Linkage::LinkOnceOdr
+            && graph.is_only_called(module, id)
+        {
+            module.context.symbols[id].linkage = Linkage::Internal;
+        }
+    }
 }
 
 /// The functions that have a turn, in groups that depend only on earlier groups.

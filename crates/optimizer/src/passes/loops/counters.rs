@@ -3,14 +3,17 @@
 //! Of those that move in step, one serves for all. One of 64 bits whose values fit in 32 is counted
 //! in 32, which takes half the instructions and lets ptxas unroll the loop.
 
-use ptxc_ir::{BinaryOp, Body, CastOp, Flags, IntPredicate, Op, Type, Value};
+use ptxc_ir::{BinaryOp, Body, CastOp, EntityRef, Flags, IntPredicate, Op, Type, Value};
 
-use super::{Shape, normalize};
+use super::{Homes, Shape, normalize};
 use crate::analysis::Facts;
 use crate::cfg;
 use crate::unit::{FunctionPass, Unit};
 
 pub(crate) const PASS: FunctionPass = FunctionPass { name: "counters", run };
+
+pub(crate) const DOWN_PASS: FunctionPass =
+    FunctionPass { name: "count-to-zero", run: count_to_zero };
 
 /// The most counters of one loop that are looked at.
 const COUNTERS: usize = 16;
@@ -63,6 +66,50 @@ fn run(unit: &mut Unit) -> bool {
     replacements.iter().for_each(|&(old, new)| body.replace(old, new));
     body.resolve_aliases();
     changed || !replacements.is_empty()
+}
+
+/// Lets a counter that only ends its loop run up to zero. That frees the register of its bound, and
+/// spares an instruction where the counter is the same in all threads.
+fn count_to_zero(unit: &mut Unit) -> bool {
+    let Some(flow) = normalize(unit) else { return false };
+    let (body, homes) = (&*unit.body, Homes::new(unit.body, &flow));
+    let candidate = |shape: Shape| {
+        let test = *body.operands(body.terminator(shape.latch)).first()?;
+        let (Op::ICmp(IntPredicate::Eq | IntPredicate::Ne), &[left, right]) =
+            (body[test].op, body.operands(test))
+        else {
+            return None;
+        };
+        let counter =
+            counters(body, &shape).into_iter().find(|each| [left, right].contains(&each.next))?;
+        let bound = if left == counter.next { right } else { left };
+        let is_fixed = !homes.is_in(&flow, shape.this, bound) && !body[bound].op.is_constant();
+
+        is_fixed.then_some((shape, counter, test, bound))
+    };
+    let shapes = flow.loops().loops().filter_map(|this| Shape::of(body, &flow, this));
+    let mut chosen: Vec<_> = shapes.filter_map(candidate).collect();
+    if chosen.is_empty() {
+        return false;
+    }
+    let mut uses = vec![0u32; body.value_count()];
+    body.all_instructions()
+        .flat_map(|value| body.operands(value))
+        .for_each(|used| uses[used.index()] += 1);
+    chosen.retain(|(_, counter, ..)| {
+        uses[counter.phi.index()] == 1 && uses[counter.next.index()] == 2
+    });
+    let body = &mut *unit.body;
+    for &(shape, Counter { phi, first, next, .. }, test, bound) in &chosen {
+        let first = cfg::before_terminator(body, shape.preheader, |builder| {
+            builder.binary(BinaryOp::Sub, first, bound)
+        });
+        body.set_incoming(phi, &[shape.preheader, shape.latch], &[first, next]);
+        let zero = body.zero(body[phi].ty);
+        body.set_operands(test, &[next, zero]);
+        (body[next].flags, body[test].flags) = (Flags::empty(), Flags::empty());
+    }
+    !chosen.is_empty()
 }
 
 /// Ends a loop with a constant trip count when its counter equals the last value. ptxas leaves such
