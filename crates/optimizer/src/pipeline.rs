@@ -2,8 +2,8 @@
 
 use crate::gpu::{
     addresses, align_variables, argument_spaces, constant_masks, dead_ends, division, fuse,
-    gather_loads, pack_phis, pair_halves, short_division, sink, space_tests, spaces, stack_slots,
-    vectorize,
+    gather_loads, narrow_indices, pack_phis, pair_halves, products, short_division, sink,
+    space_tests, spaces, stack_slots, vectorize,
 };
 use crate::passes::loops::{
     batch, counters, fast_forward, hoist, lift_loads, peel, promote, rotate, scales, streams,
@@ -55,6 +55,8 @@ pub(crate) const FUNCTION_PASSES: &[&FunctionPass] = &[
     &short_division::PASS,
     &fuse::PASS,
     &split_phis::PASS,
+    &narrow_indices::PASS,
+    &products::PASS,
     &pack_phis::PASS,
     &sink::PASS,
     &flatten::PASS,
@@ -256,6 +258,8 @@ fn finish(unit: &mut Unit) -> Outcome {
         unit.run(&share::PASS)?;
     }
     unit.run(&vectorize::PASS)?;
+    unit.run(&narrow_indices::PASS)?;
+    unit.run(&products::PASS)?;
     unit.run(&pack_phis::PASS)?;
     unit.run(&pair_halves::PASS)?;
     if unit.flow().has_cycles() {

@@ -133,6 +133,12 @@ impl Selector<'_> {
             return Val::Constant(u32::from_le_bytes([a, b, c, d].map(|byte| byte as u8)).into());
         }
         let sources = bytes.map(word_and_byte);
+        // ptxas lets the instructions that make such halves write them in place.
+        if let [(low, 0), (also_low, 1), (high, 0), (also_high, 1)] = sources
+            && (low, high) == (also_low, also_high)
+        {
+            return self.pack_halves(low, high);
+        }
         let mut words = Vals::new();
         let mut selector = 0;
         for (place, (word, byte)) in
@@ -198,6 +204,9 @@ impl Selector<'_> {
             Val::Undefined => low,
             Val::Constant(number) => Val::Constant(number >> shift & low_bits(bits)),
             _ if shift == 0 => low.narrowed(),
+            Val::Register(half, _) if half.class() == B16 && shift == 8 && bits == 8 => {
+                Val::Field(half, 8)
+            }
             _ => Val::Field(self.register(low, B32), shift),
         }
     }

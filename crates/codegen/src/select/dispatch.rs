@@ -18,7 +18,7 @@ fn float_of(ty: Type) -> FloatType {
 impl Selector<'_> {
     /// The first `N` operands of an instruction; undefined past its last.
     #[inline]
-    fn inputs<const N: usize>(&mut self, value: Value) -> [Typed; N] {
+    pub fn inputs<const N: usize>(&mut self, value: Value) -> [Typed; N] {
         let operands = self.body.operands(value);
         std::array::from_fn(|index| match operands.get(index) {
             Some(&operand) => self.typed(operand),
@@ -163,10 +163,17 @@ impl Selector<'_> {
     fn binary(&mut self, value: Value, op: BinaryOp) -> Val {
         let node = self.body[value];
         let (ty, bits) = (node.ty, self.types.element_bits(node.ty));
-        if let Some(product) = self.widening_product(value, op) {
+        if let Some(product) =
+            self.widening_product(value, op).or_else(|| self.multiply_add(value, op))
+        {
             return product;
         }
         let inputs = self.inputs(value);
+        if op == BinaryOp::FMul
+            && let Some(pairs) = self.unsummed_product(value, &inputs)
+        {
+            return pairs;
+        }
         match op {
             BinaryOp::FAdd => self.float_map(FloatOp::Add, node.flags, inputs),
             BinaryOp::FSub => self.float_map(FloatOp::Sub, node.flags, inputs),
@@ -175,6 +182,7 @@ impl Selector<'_> {
                 this.float_divide(node.flags, float_of(ty), a, b)
             }),
             BinaryOp::FRem => self.lacks_routine("`frem`"),
+
             BinaryOp::And | BinaryOp::Or | BinaryOp::Xor
                 if ty.is_vector() && self.prefers_words(&inputs) =>
             {

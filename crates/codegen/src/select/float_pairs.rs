@@ -2,7 +2,7 @@
 
 use ptxc_emitter::RegisterClass::B64;
 use ptxc_emitter::{Modifier, Opcode, Operand, Type as Ptx};
-use ptxc_ir::{BinaryOp, Body, Flags, FloatType, Op, Type, Value};
+use ptxc_ir::{BinaryOp, Body, CastOp, EntitySet, Flags, FloatType, Op, Type, Value};
 use ptxc_kernel_metadata::Features;
 
 use super::Selector;
@@ -18,12 +18,50 @@ pub(super) fn is_strict_sum(body: &Body, value: Value) -> bool {
         && !node.flags.contains(Flags::CONTRACT)
 }
 
+/// The values that ptxas may find to be an operand of a sum, once it has removed all copies.
+fn summands(body: &Body) -> EntitySet<Value> {
+    let is_copy = |value: Value| match body[value].op {
+        Op::Cast(CastOp::Bitcast) | Op::Phi(_) | Op::Freeze | Op::FNeg => true,
+        Op::ExtractElement | Op::InsertElement | Op::Shuffle => true,
+        Op::ExtractValue(_) | Op::InsertValue(_) => true,
+        // The constant may be one.
+        Op::Binary(BinaryOp::FMul) => {
+            body.operands(value).iter().any(|&factor| body[factor].op.is_constant())
+        }
+        _ => false,
+    };
+    let is_end = |value: Value| {
+        matches!(
+            body[value].op,
+            Op::Cast(CastOp::FpTrunc) | Op::FCmp(_) | Op::Binary(BinaryOp::FMul)
+        )
+    };
+    let mut pending: Vec<_> =
+        body.all_instructions().filter(|&value| !is_copy(value) && !is_end(value)).collect();
+    let mut found = EntitySet::new();
+    while let Some(user) = pending.pop() {
+        let operands = body.operands(user).iter().copied();
+        pending.extend(operands.filter(|&operand| found.insert(operand) && is_copy(operand)));
+    }
+    found
+}
+
+fn has_pairs(ty: Type) -> bool {
+    ty.is_vector() && ty.element() == Type::F32 && ty.lanes().is_multiple_of(2)
+}
+
 impl Selector<'_> {
+    /// A product by pairs, if there is no sum that ptxas could fuse it into.
+    pub fn unsummed_product(&mut self, product: Value, inputs: &[Typed]) -> Option<Val> {
+        (has_pairs(inputs[0].ty) && self.options.target.has(Features::PACKED_F32)).then_some(())?;
+        let summands = self.summands.get_or_insert_with(|| summands(self.body));
+        (!summands.contains(product)).then_some(())?;
+        self.by_pairs(Opcode::Mul, Some(Modifier::Rn), inputs)
+    }
+
     /// `None` unless `op` on these vectors can go by pairs.
     pub fn float_pairs(&mut self, op: FloatOp, flags: Flags, inputs: &[Typed]) -> Option<Val> {
-        let ty = inputs[0].ty;
-        (ty.is_vector() && ty.element() == Type::F32 && ty.lanes().is_multiple_of(2))
-            .then_some(())?;
+        has_pairs(inputs[0].ty).then_some(())?;
         // ptxas fuses a packed product into a packed sum even if both state their rounding.
         let may_fuse = flags.contains(Flags::CONTRACT)
             && !self.layout.has_arithmetic_fence
@@ -36,11 +74,20 @@ impl Selector<'_> {
             FloatOp::Fma if may_fuse || !self.may_add_zero(inputs[2]) => Opcode::Fma,
             _ => return None,
         };
-        self.needs.uses(Features::PACKED_F32).then_some(())?;
         let rounding = (op == FloatOp::Fma || !may_fuse).then_some(Modifier::Rn);
+        self.by_pairs(opcode, rounding, inputs)
+    }
+
+    fn by_pairs(
+        &mut self,
+        opcode: Opcode,
+        rounding: Option<Modifier>,
+        inputs: &[Typed],
+    ) -> Option<Val> {
+        self.needs.uses(Features::PACKED_F32).then_some(())?;
         let mnemonic = opcode.maybe(rounding).maybe(self.flush(FloatType::F32)).with(Ptx::F32x2);
         let mut lanes = Vals::new();
-        for low in (0..ty.lanes()).step_by(2) {
+        for low in (0..inputs[0].ty.lanes()).step_by(2) {
             let pair = |&input: &Typed| {
                 let words = [low, low + 1].map(|lane| self.lane(input, lane));
                 let pair = self.field(&words, 0, 64);

@@ -2,7 +2,7 @@
 
 use ptxc_emitter::RegisterClass::{B16, B32, B64, Pred};
 use ptxc_emitter::{Comparison, Opcode, Operand, RegisterClass, Type as Ptx};
-use ptxc_ir::{BinaryOp, CastOp, Flags, IntPredicate, Op, Value};
+use ptxc_ir::{BinaryOp, CastOp, Flags, IntPredicate, Op, Type, Value};
 
 use super::Selector;
 use super::val::{Upper, Val, int_class, int_type, low_bits, sign_extend};
@@ -88,6 +88,7 @@ impl Selector<'_> {
                 self.register(byte, B32)
             }
             Val::Field(word, shift) => {
+                let word = self.register(word.into(), B32);
                 self.emit(Opcode::Bfe.with(ty), B32, &[word.into(), number(shift), number(bits)])
             }
             _ if bits == class.bits() || has_upper(val, bits, upper) => self.register(val, class),
@@ -141,6 +142,19 @@ impl Selector<'_> {
                 Val::Register(self.emit(cvt.with(int_type(B32, signed)), B64, &[source]), upper)
             }
         }
+    }
+
+    /// A sum as `mad`, if it alone uses the product just before it. Given the two apart, ptxas
+    /// takes a common factor out of them, and then needs two instructions.
+    pub fn multiply_add(&mut self, sum: Value, op: BinaryOp) -> Option<Val> {
+        let (body, product) = (self.body, self.previous.filter(|_| op == BinaryOp::Add)?);
+        (body[product].op == Op::Binary(BinaryOp::Mul) && body[sum].ty == Type::I32)
+            .then_some(())?;
+        let side = body.operands(sum).iter().position(|&operand| operand == product)?;
+        (self.options.is_optimized && *self.use_count(product) == 1).then_some(())?;
+        let [a, b] = self.inputs(product).map(|factor| factor.val);
+        let addend = self.val(body.operands(sum)[1 - side]);
+        Some(self.compute(Opcode::MadLo.with(Ptx::S32), B32, [a, b, addend]))
     }
 
     /// `left op right`

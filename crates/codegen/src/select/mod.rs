@@ -29,8 +29,8 @@ mod wide;
 
 use ptxc_emitter::{self as ptx, Mnemonic, Operand, Register, RegisterClass};
 use ptxc_ir::{
-    Body, Context, Diagnostic, EntityRef, Function, FunctionAttributes, Position, Refusal,
-    SymbolId, Types, Value,
+    Body, Context, Diagnostic, EntityRef, EntitySet, Function, FunctionAttributes, Position,
+    Refusal, SymbolId, Types, Value,
 };
 use ptxc_kernel_metadata::Features;
 use rustc_hash::FxHashMap;
@@ -73,6 +73,10 @@ struct Selector<'a> {
     needs: Needs,
     /// How often each value is used, less the extractions so far; counted when first needed.
     use_counts: Vec<u32>,
+    /// The instruction before the current one in its block.
+    previous: Option<Value>,
+    /// The values that may become an operand of a sum; found when first needed.
+    summands: Option<EntitySet<Value>>,
     /// The address of a variadic function's further arguments.
     variadic_arguments: Val,
     /// Whether a generic pointer may lead to this thread's stack.
@@ -127,6 +131,8 @@ pub(crate) fn function(
         anchors: FxHashMap::default(),
         needs: Needs::new(options.target),
         use_counts: Vec::new(),
+        previous: None,
+        summands: None,
         variadic_arguments: Val::Undefined,
         stack_is_reachable: !function.is_kernel() || layout.has_allocas,
         flushes_denormals: function.attributes.contains(FunctionAttributes::FLUSH_F32_DENORMALS),
@@ -157,6 +163,7 @@ impl Selector<'_> {
                 let location = body.location(value);
                 self.mark_line(location);
                 self.vals[value.index()] = self.instruction(block, value);
+                self.previous = Some(value);
                 if let Some(problem) = self.refusal.take() {
                     return Err((location.position, problem));
                 }

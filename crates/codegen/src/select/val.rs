@@ -35,7 +35,7 @@ pub(super) enum Val {
     Constant(u64),
     /// A scalar of at most 64 bits.
     Register(Register, Upper),
-    /// A lane that starts this many bits up in a 32-bit register.
+    /// A lane that starts this many bits up in a register of 16 or 32 bits.
     Field(Register, u32),
     /// An address that has not been computed yet.
     Pointer(Pointer),
@@ -195,6 +195,7 @@ impl Selector<'_> {
                 high
             }
             Val::Field(word, shift) => {
+                let word = self.register(word.into(), B32);
                 self.emit(Opcode::Shr.with(Ptx::U32), B32, &[word.into(), i64::from(shift).into()])
             }
             _ => {

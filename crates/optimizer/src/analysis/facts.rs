@@ -7,7 +7,8 @@ use ptxc_ir::{
     ValueRange,
 };
 
-use super::{Fact, induction, low_bits, signs};
+use super::carried::Carried;
+use super::{Fact, induction, low_bits};
 use crate::unit::{Flow, Unit};
 
 /// Every window of the generic address space is aligned to far more than this many bits.
@@ -116,11 +117,9 @@ impl<'a> Facts<'a> {
         self.width(body[phi].ty)?;
         if flow.is_cycle_header(block) {
             let counted = induction::fact(self, body, flow, block, phi);
-            let fact = counted.unwrap_or(Fact::unknown(self.width(body[phi].ty)?));
-            let is_proved = body[phi].ty.int_bits() > Some(1)
-                && !fact.is_non_negative()
-                && signs::stays_non_negative(self, body, flow, block, phi);
-            return Some(if is_proved { Fact { smin: 0, ..fact }.tightened() } else { fact });
+            let Some(width @ 2..) = body[phi].ty.int_bits() else { return counted };
+            let carried = Carried { facts: self, body, flow, header: block };
+            return Some(carried.improve(phi, counted.unwrap_or(Fact::unknown(width))));
         }
         // An `undef` entry has no fact, since a later pass may give it any value.
         let mut incoming = body.operands(phi).iter().filter_map(|&value| self.of(body, value));

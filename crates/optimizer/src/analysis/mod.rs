@@ -1,12 +1,13 @@
 //! What passes can find out about values and memory.
 
 pub(crate) mod alias;
+mod carried;
 mod fact;
 mod facts;
 mod index;
 mod induction;
 mod pointer;
-mod signs;
+
 pub(crate) mod survey;
 mod transfer;
 pub(crate) mod uniformity;

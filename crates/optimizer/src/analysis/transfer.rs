@@ -10,6 +10,10 @@ impl Fact {
         let (a, b) = (self, other);
         let unknown = Self::unknown(a.width);
         let fact = match op {
+            // Without a carry nothing wraps, whatever the ranges are.
+            BinaryOp::Add if a.possible_ones() & b.possible_ones() == 0 => {
+                return (a.sum(b, flags).0, Flags::NO_SIGNED_WRAP | Flags::NO_UNSIGNED_WRAP);
+            }
             BinaryOp::Add => return a.sum(b, flags),
             BinaryOp::Sub => return a.difference(b, flags),
             BinaryOp::Mul => return a.product(b, flags),

@@ -76,6 +76,11 @@ impl<'a> Rewriter<'a> {
         self.block
     }
 
+    /// Whether what is computed in `block` before now is at hand.
+    pub fn is_below(&self, block: Block) -> bool {
+        self.dominators.dominates(block, self.block)
+    }
+
     /// An earlier instruction that computes the same as the current one, or else that one.
     pub fn share(&mut self, value: Value) -> Value {
         let (node, operands) = (self.body[value], self.body.operands(value));

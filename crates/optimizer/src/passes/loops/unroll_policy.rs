@@ -1,6 +1,6 @@
 //! How large a loop may become by unrolling.
 
-use ptxc_ir::{Body, FunctionAttributes, Op, SecondaryMap, Unroll, Value};
+use ptxc_ir::{BinaryOp, Body, Effects, FunctionAttributes, Op, SecondaryMap, Type, Unroll, Value};
 
 use super::{Homes, Shape};
 use crate::analysis::{Object, cost};
@@ -28,6 +28,9 @@ const BATCH_COST: u32 = 192;
 const BATCH_TRIPS: u32 = 8;
 /// What a batch of trips may cost for those left over to be straight code.
 const STRAIGHT_REST_COST: u32 = 160;
+/// What a barrier counts for: nothing overlaps across it, so its copies gain little.
+const BARRIER_COST: u32 = 8;
+
 pub(super) const TRIPS: u32 = 4096;
 
 /// What one trip of a loop comes to.
@@ -89,7 +92,10 @@ impl<'a> Estimator<'a> {
             return None;
         }
         self.budget = if has_inner_loop { COST_AROUND_LOOP } else { COST };
-        let total: u32 = all().map(|value| self.cost_when_unrolled(shape, value)).sum();
+        let mut total: u32 = all().map(|value| self.cost_when_unrolled(shape, value)).sum();
+        if !has_inner_loop && !self.has_shifted_counter(shape) {
+            total += BARRIER_COST * all().filter(|&value| is_barrier(unit, value)).count() as u32;
+        }
         for value in all() {
             (self.constant[value], self.counted[value]) = (false, false);
         }
@@ -167,6 +173,14 @@ impl<'a> Estimator<'a> {
         if constant || is_offset { 0 } else { cost(body, value) * words(body, value) }
     }
 
+    /// Such a loop is a tree, whose few levels each fold to something simpler.
+    fn has_shifted_counter(&self, shape: &Shape) -> bool {
+        let body = &*self.unit.body;
+        let counters = body.phis(shape.header).iter().filter(|&&phi| self.is_counter(shape, phi));
+        let mut steps = counters.filter_map(|&phi| cfg::incoming_value(body, phi, shape.latch));
+        steps.any(|next| !matches!(body[next].op, Op::Binary(BinaryOp::Add) | Op::PtrAdd { .. }))
+    }
+
     /// Whether a phi is in the header and changes by a constant operation in each trip.
     fn is_counter(&self, shape: &Shape, phi: Value) -> bool {
         let body = &*self.unit.body;
@@ -235,6 +249,13 @@ pub(super) fn batching(unit: &Unit, flow: &Flow, shape: &Shape) -> Option<Batchi
         has_rolled_rest: copies * trip > STRAIGHT_REST_COST,
         growth: 2 * copies * all().count() as u32,
     })
+}
+
+fn is_barrier(unit: &Unit, value: Value) -> bool {
+    let waits_for_all = Effects::CONVERGENT | Effects::READS_MEMORY | Effects::WRITES_MEMORY;
+    matches!(unit.body[value].op, Op::Nvvm(..))
+        && unit.body[value].ty == Type::VOID
+        && unit.context.effects(unit.body, value).contains(waits_for_all)
 }
 
 /// How many 32-bit operations an operation on integers stands for.

@@ -111,6 +111,15 @@ impl Simplifier<'_, '_> {
                     let element = self.lane(source, lane);
                     return Some(self.cast(CastOp::Bitcast, element, ty.element()));
                 }
+                // Such lanes are computed one by one anyway, and only scalars have facts.
+                (Op::Binary(op), &[left, right])
+                    if matches!(ty.element(), Type::I32 | Type::I64)
+                        && !op.is_division()
+                        && self.body[right].op.is_constant() =>
+                {
+                    let [left, right] = [left, right].map(|operand| self.lane(operand, lane));
+                    return Some(self.binary(op, self.body[vector].flags, left, right));
+                }
                 (op, _) if op.is_constant() => {
                     return fold::member(self.body, vector, lane, ty.element());
                 }
