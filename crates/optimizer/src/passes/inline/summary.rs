@@ -1,8 +1,8 @@
 //! What callers can learn from a function that has had its turn.
 
 use ptxc_ir::{
-    Body, Context, Effects, EntityRef, Function, FunctionAttributes as Attributes, Intrinsic,
-    Linkage, Op, ParameterFlags, Value,
+    AddressSpace, Body, Context, Effects, EntityRef, Function, FunctionAttributes as Attributes,
+    Intrinsic, Linkage, Op, ParameterFlags, Value,
 };
 
 use super::call_graph::Node;
@@ -43,6 +43,7 @@ fn reach(context: &Context, body: &Body, value: Value, effects: Effects) -> Reac
     let of = |&address: &Value| match Object::of(body, address) {
         Object::Stack(_) => Reach::Frame,
         Object::Symbol(id) if fixed_contents(context, id).is_some() => Reach::Frame,
+        Object::Symbol(id) if context.symbol_space(id) == AddressSpace::CONSTANT => Reach::Frame,
         Object::Parameter(_) if body[address].ty.is_scalar() => Reach::Arguments,
         _ => Reach::Anywhere,
     };

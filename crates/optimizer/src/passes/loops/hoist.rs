@@ -1,6 +1,6 @@
 //! Moves what is the same in every trip of a loop in front of it.
 
-use ptxc_ir::{Block, EntityRef, Flags, Op, Value};
+use ptxc_ir::{Block, EntityRef, Flags, Op, Type, Value};
 
 use super::hazards::Hazards;
 use super::{Homes, Shape, normalize};
@@ -19,6 +19,7 @@ struct Hoister<'a, 'u> {
     flow: &'u Flow,
     aliases: Option<Aliases<'a>>,
     homes: Homes,
+    has_inner_loop: Vec<bool>,
     /// For each loop that has been looked at, its hazards unless there are too many.
     hazards: Vec<Option<Option<Hazards>>>,
 }
@@ -27,7 +28,12 @@ fn run(unit: &mut Unit) -> bool {
     let Some(flow) = normalize(unit) else { return false };
     let loops = flow.loops();
     let (homes, hazards) = (Homes::new(unit.body, &flow), loops.loops().map(|_| None).collect());
-    let mut hoister = Hoister { unit, flow: &flow, aliases: None, homes, hazards };
+    let mut has_inner_loop = vec![false; loops.loops().len()];
+    loops
+        .loops()
+        .filter_map(|this| loops.parent(this))
+        .for_each(|outer| has_inner_loop[outer.index()] = true);
+    let mut hoister = Hoister { unit, flow: &flow, aliases: None, homes, has_inner_loop, hazards };
     let mut changed = false;
     for &block in loops.order().iter().filter(|&&block| loops.innermost(block).is_some()) {
         let mut moves = Vec::new();
@@ -56,6 +62,10 @@ impl Hoister<'_, '_> {
             let body = &*self.unit.body;
             let Some(this) = flow.loops().innermost(block) else { break };
             if body.operands(value).iter().any(|&operand| self.homes.is_in(flow, this, operand)) {
+                break;
+            }
+            // There are seven predicate registers, and an inner loop needs them to overlap its loads.
+            if body[value].ty == Type::I1 && self.has_inner_loop[this.index()] {
                 break;
             }
             let Some(shape) = Shape::of(body, flow, this) else { break };

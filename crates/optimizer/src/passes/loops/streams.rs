@@ -12,7 +12,7 @@ use rustc_hash::FxHashSet;
 use super::countdown::Countdown;
 use super::evolution::{Evolution, Recurrence};
 use super::sum::{Product, Sum};
-use super::{Homes, Shape, batch, normalize, unroll_policy};
+use super::{Homes, Shape, batch, innermost_loops, normalize, unroll_policy};
 use crate::analysis::Object;
 use crate::analysis::Reading;
 use crate::cfg;
@@ -58,8 +58,8 @@ fn run(unit: &mut Unit) -> bool {
     let Some(flow) = normalize(unit) else { return false };
     let homes = Homes::new(unit.body, &flow);
     let mut plans = Vec::new();
-    for this in flow.loops().loops() {
-        let Some(shape) = Shape::of(unit.body, &flow, this) else { continue };
+    // An outer loop's pointers would hold registers that the inner loop needs for its loads.
+    for shape in innermost_loops(unit.body, &flow) {
         let mut evolution = Evolution::new(&unit.context.types, &flow, &homes, shape);
         let mut streams = streams(unit, &mut evolution, Stepping::Addresses);
         if costly_pointers(unit.body, &streams) > COSTLY_POINTERS {
