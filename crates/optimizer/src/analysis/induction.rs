@@ -10,15 +10,14 @@ use crate::unit::Flow;
 /// How many blocks are asked what their branches say of a counter.
 const DOMINATORS: usize = 4;
 
-/// A phi of the form `phi(start, next)`, where `next` is `phi op step`.
-struct Counter {
+/// A phi of the form `phi(start, next)`.
+struct Round {
     next: Value,
     latch: Block,
     start: Fact,
-    step: Fact,
 }
 
-/// The fact of a phi in `header`, if it is a counter.
+/// The fact of a phi in `header`: what the loop's tests say of it, and more if it is a counter.
 pub(super) fn fact(
     facts: &Facts,
     body: &Body,
@@ -27,36 +26,36 @@ pub(super) fn fact(
     phi: Value,
 ) -> Option<Fact> {
     use BinaryOp::{AShr, Add, LShr, Mul, SDiv, Shl, UDiv};
-    let counter = Counter::of(facts, body, flow, header, phi)?;
-    let (next, step_zeros) = (body[counter.next], counter.step.trailing_zeros());
-    let (op, bits) = match next.op {
-        Op::PtrAdd { scale } => {
-            let stays_non_null = counter.start.umin > 0
-                && next.flags.contains(Flags::IN_BOUNDS)
-                && facts.has_nothing_at_null(next.ty);
-            let bits = counter.keeping_low_bits(step_zeros + scale.trailing_zeros());
-            return Some(Fact { umin: stays_non_null.into(), ..bits });
-        }
-        Op::Binary(Add) => (Add, counter.keeping_low_bits(step_zeros)),
-        Op::Binary(op @ (Shl | LShr | AShr | Mul | UDiv | SDiv)) => {
-            (op, counter.keeping_low_bits(0))
-        }
-        _ => return None,
-    };
-    let edges = edges_of_every_trip(flow, header, counter.latch);
+    let round = Round::of(facts, body, flow, header, phi)?;
+    let edges = edges_of_every_trip(flow, header, round.latch);
     let on_the_way = |value, fact| {
         edges.iter().fold(fact, |fact, &edge| on_edge(facts, body, edge, value, fact))
     };
-    let with_start = |next: Fact| counter.start.union(&on_the_way(counter.next, next));
-    let certain = bits.intersection(&with_start(Fact::unknown(bits.width)));
-    let proved = counter.guesses(certain).into_iter().find_map(|guess| {
-        let reached = with_start(on_the_way(phi, guess).binary(op, next.flags, &counter.step).0);
+    let with_start = |next: Fact| round.start.union(&on_the_way(round.next, next));
+    let tested = with_start(Fact::unknown(round.start.width));
+    let Some(step) = round.step(facts, body, phi) else { return Some(tested) };
+    let (next, step_zeros) = (body[round.next], step.trailing_zeros());
+    let (op, bits) = match next.op {
+        Op::PtrAdd { scale } => {
+            let stays_non_null = round.start.umin > 0
+                && next.flags.contains(Flags::IN_BOUNDS)
+                && facts.has_nothing_at_null(next.ty);
+            let bits = round.keeping_low_bits(step_zeros + scale.trailing_zeros());
+            return Some(Fact { umin: stays_non_null.into(), ..bits });
+        }
+        Op::Binary(Add) => (Add, round.keeping_low_bits(step_zeros)),
+        Op::Binary(op @ (Shl | LShr | AShr | Mul | UDiv | SDiv)) => (op, round.keeping_low_bits(0)),
+        _ => return Some(tested),
+    };
+    let certain = bits.intersection(&tested);
+    let proved = round.guesses(certain).into_iter().find_map(|guess| {
+        let reached = with_start(on_the_way(phi, guess).binary(op, next.flags, &step).0);
         (guess.union(&reached) == guess).then_some(reached)
     });
     Some(proved.unwrap_or(certain))
 }
 
-impl Counter {
+impl Round {
     fn of(facts: &Facts, body: &Body, flow: &Flow, header: Block, phi: Value) -> Option<Self> {
         let (&[first, second], &[a, b]) = (body.blocks_of(phi), body.operands(phi)) else {
             return None;
@@ -69,15 +68,18 @@ impl Counter {
         };
         // In a cycle with several entries, the way back need not have passed the header.
         flow.dominators().dominates(header, latch).then_some(())?;
-        let &[left, right] = body.operands(next) else { return None };
+        Some(Self { next, latch, start: facts.of(body, body.resolve(start))? })
+    }
+
+    /// The fact of `step`, if `next` is `phi op step`.
+    fn step(&self, facts: &Facts, body: &Body, phi: Value) -> Option<Fact> {
+        let &[left, right] = body.operands(self.next) else { return None };
         let (left, right) = (body.resolve(left), body.resolve(right));
-        let step = match body[next].op {
-            Op::Binary(BinaryOp::Add) if right == phi => left,
-            _ if left == phi => right,
-            _ => return None,
-        };
-        let (start, step) = (facts.of(body, body.resolve(start))?, facts.of(body, step)?);
-        Some(Self { next, latch, start, step })
+        match body[self.next].op {
+            Op::Binary(BinaryOp::Add) if right == phi => facts.of(body, left),
+            _ if left == phi => facts.of(body, right),
+            _ => None,
+        }
     }
 
     /// Only that the lowest `count` bits stay as they start.

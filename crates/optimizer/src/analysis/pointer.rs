@@ -131,12 +131,20 @@ impl Pointer {
 impl Index {
     /// The most bytes that it adds, if a mask or a remainder keeps it small and not negative.
     fn furthest(self, body: &Body) -> Option<u32> {
-        let Op::Binary(op @ (BinaryOp::And | BinaryOp::URem)) = body[self.value].op else {
-            return None;
+        let bound = |value: Value| {
+            let Op::Binary(op @ (BinaryOp::And | BinaryOp::URem)) = body[value].op else {
+                return None;
+            };
+            let constant = body.as_signed(body.resolve(body.operands(value)[1]))?;
+            u64::try_from(constant).ok()?.checked_sub((op == BinaryOp::URem).into())
         };
-        let constant =
-            u64::try_from(body.as_signed(body.resolve(body.operands(self.value)[1]))?).ok()?;
-        let most = constant.checked_sub((op == BinaryOp::URem).into())?;
+        let most = match (body[self.value].op, body.operands(self.value)) {
+            // Rotating a loop leaves a copy of its test on each way in.
+            (Op::Phi(_), &[first, next]) => {
+                bound(body.resolve(first))?.max(bound(body.resolve(next))?)
+            }
+            _ => bound(self.value)?,
+        };
         most.checked_mul(self.scale).filter(|&bytes| bytes < 1 << 30).map(|bytes| bytes as u32)
     }
 

@@ -69,6 +69,18 @@ pub(crate) fn is_cheap_triangle(context: &Context, body: &Body, flow: &Flow, joi
     })
 }
 
+/// Whether `fork` starts a triangle or a diamond that this pass would turn into selects.
+pub(crate) fn is_cheap_fork(context: &Context, body: &Body, flow: &Flow, fork: Block) -> bool {
+    let &[first, second] = body.successors(fork) else { return false };
+    let [first, second] = [first, second].map(|arm| match body.successors(arm) {
+        &[join] if flow.graph.predecessors(arm) == [fork] => {
+            Some((join, arm_cost(context, body, arm)?))
+        }
+        _ => Some((arm, 0)),
+    });
+    first.zip(second).is_some_and(|(a, b)| a.0 == b.0 && a.1 + b.1 <= ARM_COST)
+}
+
 impl Flattener<'_> {
     fn branch_of(&self, block: Block) -> Option<(Value, [Block; 2])> {
         let &branch = self.body.instructions(block).last()?;

@@ -45,11 +45,13 @@ fn run(unit: &mut Unit) -> bool {
         let Some(path) = path_to_branch(unit.context, unit.body, &flow, join) else { continue };
         let decide = |&from: &Block| decided_target(unit.context, unit.body, &flow, from, &path);
         let targets: SmallVec<[_; 8]> = predecessors.iter().map(decide).collect();
-        // Threading half of `a && b` would keep the pair from becoming one condition.
+        let fork = path[path.len() - 1];
+        // Threading some of the edges would keep either branch from becoming selects.
         if targets.iter().all(Option::is_none)
             || targets.contains(&None)
-                && flatten::is_cheap_triangle(unit.context, unit.body, &flow, join)
-            || reconvergence::is_lost(unit.body, &flow, path[path.len() - 1], &targets)
+                && (flatten::is_cheap_triangle(unit.context, unit.body, &flow, join)
+                    || flatten::is_cheap_fork(unit.context, unit.body, &flow, fork))
+            || reconvergence::is_lost(unit.body, &flow, fork, &targets)
                 && uniformity
                     .get_or_insert_with(|| Uniformity::new(unit, &flow))
                     .is_divergent(&flow, join)

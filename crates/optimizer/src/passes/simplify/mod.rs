@@ -14,6 +14,7 @@ mod compare;
 mod conditions;
 mod fields;
 mod float;
+mod floors;
 mod history;
 mod intrinsics;
 mod memory;

@@ -48,7 +48,9 @@ impl Simplifier<'_, '_> {
                 Some(self.cast(CastOp::ZExt, inverse, ty))
             }
             (Some(1), _) | (_, Some(0)) if a == condition || b == condition => Some(condition),
-            _ => self.selection_by_comparison(condition, a, b),
+            _ => self
+                .floored(condition, a, b)
+                .or_else(|| self.selection_by_comparison(condition, a, b)),
         }
     }
 
