@@ -2,7 +2,6 @@
 
 import os
 import re
-import struct
 import subprocess
 import sys
 from pathlib import Path
@@ -15,34 +14,7 @@ os.environ.update(JAX_PLATFORMS="cpu", TPU_SKIP_MDS_QUERY="1")
 
 import jax_workloads
 import ptx_facts
-
-# A floating-point type, or a literal as LLVM 23 spells it.
-TOKEN = re.compile(
-    r"\b(half|bfloat|float|double)\b|(?<=[ (<])(f0x[0-9A-F]+|[-+](?:inf|qnan)|-?\d+\.\d+(?:e[-+]?\d+)?)(?=[,)> \n])"
-)
-
-
-def for_llvm_22(ir):
-    """XLA's LLVM is newer than the one that the test parses its dumps with."""
-    kind = None
-
-    def respell(match):
-        nonlocal kind
-        kind = match[1] or kind
-        if match[1] or not kind:
-            return match[0]
-        code = {"half": ">e", "double": ">d"}.get(kind, ">f")
-        if match[2].startswith("f0x"):
-            bits = bytes.fromhex(match[2][3:])
-        else:
-            bits = struct.pack(code, float(match[2].replace("qnan", "nan")))
-            if kind == "bfloat":
-                bits = ((int.from_bytes(bits) + 0x8000) >> 16).to_bytes(2)
-        if kind in ("half", "bfloat"):
-            return ("0xH" if kind == "half" else "0xR") + bits.hex().upper()
-        return "0x" + struct.pack(">d", *struct.unpack(code, bits)).hex().upper()
-
-    return TOKEN.sub(respell, ir)
+from older_ir import for_llvm_22
 
 
 def flushes_floats(ptx):

@@ -2,6 +2,8 @@
 //!
 //! Statement `i` reads at point `2i` and writes at `2i + 1`.
 
+use smallvec::SmallVec;
+
 use super::flow::Flow;
 use super::{Candidates, as_move};
 use crate::body::Statement;
@@ -16,6 +18,9 @@ pub(super) struct Segment {
     pub contents: Contents,
     block: u32,
 }
+
+/// Most registers live in one block or two.
+pub(super) type Segments = SmallVec<[Segment; 2]>;
 
 /// Equal contents in one block are equal values.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -33,12 +38,12 @@ pub(super) fn ranges(
     flow: &Flow,
     candidates: &Candidates,
     budget: &mut usize,
-) -> Vec<Option<Vec<Segment>>> {
+) -> Vec<Option<Segments>> {
     let count = candidates.registers.len();
     let mut scan = Scan {
         body,
         candidates,
-        segments: vec![Vec::new(); count],
+        segments: vec![Segments::new(); count],
         is_moved_to: vec![false; count],
         block: 0,
         block_start: 0,
@@ -57,16 +62,16 @@ pub(super) fn ranges(
 fn extend_across_blocks(
     flow: &Flow,
     number: usize,
-    mut segments: Vec<Segment>,
+    mut segments: Segments,
     seen: &mut [usize],
     budget: &mut usize,
-) -> Option<Vec<Segment>> {
+) -> Option<Segments> {
     let (contents, local) = (Contents::Incoming(number as u32), segments.len());
     let is_incoming = |segment: &&Segment| {
         segment.contents == contents
             && segment.start as usize == 2 * flow.statements(segment.block as usize).start
     };
-    let mut pending: Vec<_> =
+    let mut pending: SmallVec<[_; 8]> =
         segments.iter().filter(is_incoming).map(|segment| segment.block as usize).collect();
     while let Some(live_in) = pending.pop() {
         for block in flow.predecessors(live_in) {
@@ -87,14 +92,16 @@ fn extend_across_blocks(
             }
         }
     }
-    segments.sort_unstable_by_key(|segment| segment.start);
+    if segments.len() > local {
+        segments.sort_unstable_by_key(|segment| segment.start);
+    }
     Some(segments)
 }
 
 struct Scan<'a> {
     body: &'a Body,
     candidates: &'a Candidates,
-    segments: Vec<Vec<Segment>>,
+    segments: Vec<Segments>,
     /// A register that no `mov` writes is written where it first appears.
     is_moved_to: Vec<bool>,
     block: u32,

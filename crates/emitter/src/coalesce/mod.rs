@@ -9,7 +9,7 @@ mod liveness;
 use std::cmp::Reverse;
 
 use self::flow::Flow;
-use self::liveness::Segment;
+use self::liveness::{Segment, Segments};
 use crate::body::Statement;
 use crate::{Body, Opcode, Operand, Register};
 
@@ -132,17 +132,19 @@ fn leader(leaders: &mut [usize], mut member: usize) -> usize {
 }
 
 /// Both ranges as one; `None` if they hold different values somewhere.
-fn union(ours: &[Segment], theirs: &[Segment]) -> Option<Vec<Segment>> {
-    let mut all = [ours, theirs].concat();
-    all.sort_by_key(|segment| segment.start);
-    let mut conflicts = false;
-    all.dedup_by(|later, earlier| {
-        let overlaps = later.start < earlier.end;
-        if overlaps {
-            conflicts |= later.contents != earlier.contents;
-            earlier.end = earlier.end.max(later.end);
+fn union<'a>(mut ours: &'a [Segment], mut theirs: &'a [Segment]) -> Option<Segments> {
+    let mut all = Segments::with_capacity(ours.len() + theirs.len());
+    loop {
+        let is_ours_first = match (ours, theirs) {
+            ([], []) => return Some(all),
+            ([a, ..], [b, ..]) => a.start <= b.start,
+            _ => theirs.is_empty(),
+        };
+        let next = *if is_ours_first { &mut ours } else { &mut theirs }.split_off_first()?;
+        match all.last_mut().filter(|last| next.start < last.end) {
+            Some(last) if last.contents != next.contents => return None,
+            Some(last) => last.end = last.end.max(next.end),
+            None => all.push(next),
         }
-        overlaps
-    });
-    (!conflicts).then_some(all)
+    }
 }

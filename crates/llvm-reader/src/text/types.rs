@@ -20,11 +20,13 @@ pub(super) struct NamedTypes<'a> {
     table: NameTable<'a, NamedType>,
     /// Whether a definition is being read, in which a pointee may hold the type being defined.
     in_definition: bool,
+    /// The latest struct that was written out. Triton repeats one with a hundred members on every line.
+    latest_struct: Option<(&'a [u8], Type)>,
 }
 
 impl<'a> NamedTypes<'a> {
     pub fn new(text_bytes: usize) -> Self {
-        Self { table: NameTable::new(text_bytes), in_definition: false }
+        Self { table: NameTable::new(text_bytes), in_definition: false, latest_struct: None }
     }
 
     pub fn declare(&mut self, name: Name<'a>, offset: usize) -> Result<(), String> {
@@ -136,6 +138,7 @@ impl<'a> Parser<'a> {
         match self.scanner.peek() {
             b'i' | b'b' if self.scanner.peek_second().is_ascii_digit() => self.integer_type(),
             b'%' => self.named_type(),
+            b'{' if self.depth == 0 && !self.named_types.in_definition => self.outermost_struct(),
             b'[' | b'{' | b'<' => self.nested(Self::bracketed_type),
             _ if is_foreign(self.scanner.peek_word()) => {
                 let word = String::from_utf8_lossy(self.scanner.peek_word());
@@ -190,6 +193,21 @@ impl<'a> Parser<'a> {
         } else {
             self.ty()
         }
+    }
+
+    fn outermost_struct(&mut self) -> Result<Type> {
+        let (text, start) = (self.scanner.rest(), self.scanner.offset());
+        if let Some((latest, ty)) = self.named_types.latest_struct
+            && text.starts_with(latest)
+        {
+            self.scanner.advance(latest.len());
+            return Ok(ty);
+        }
+        let ty = self.nested(Self::bracketed_type)?;
+        let written = text[..self.scanner.offset() - start].trim_ascii_end();
+        // A comment after it is no part of it.
+        self.named_types.latest_struct = (!written.contains(&b';')).then_some((written, ty));
+        Ok(ty)
     }
 
     fn bracketed_type(&mut self) -> Result<Type> {

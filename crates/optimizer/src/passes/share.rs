@@ -16,6 +16,7 @@ fn run(unit: &mut Unit) -> bool {
     }
     let (context, body) = (unit.context, &mut *unit.body);
     let mut seen = FxHashMap::<(Op, Type, Value, Value), (Value, Block)>::default();
+    seen.reserve(body.instruction_count() / 2);
     let mut moved_to = SecondaryMap::<Value, Option<Block>>::new();
     let mut changed = false;
     for &block in &flow.dominators().preorder()[1..] {
