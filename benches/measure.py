@@ -134,6 +134,7 @@ class Bench:
             peaks = peak_mebibytes(self.ptxc(case)), peak_mebibytes(self.llvm(case))
             memory = f"{peaks[0]:.0f} / {peaks[1]:.0f} MiB"
             print(f"{case.name:40}{speedups[case.name]:6.1f}x faster, memory {memory}", flush=True)
+        print(f"mean: {geometric_mean(speedups.values()):.1f}x faster")
         if self.arguments.chart:
             self.arguments.chart.write_text(chart(speedups))
 

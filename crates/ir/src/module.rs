@@ -216,8 +216,12 @@ impl Module {
             let found = workers.map(pending.iter(), |(), &id| {
                 let mut unseen = SmallVec::<[SymbolId; 4]>::new();
                 // The arena is quicker to read than the operands, but has deleted values too.
-                let is_news = |op| matches!(op, Op::Address { symbol, .. } if !live.contains(symbol));
-                if self.body(id).is_some_and(|body| !body.values().any(|value| is_news(body[value].op))) {
+                let is_news =
+                    |op| matches!(op, Op::Address { symbol, .. } if !live.contains(symbol));
+                if self
+                    .body(id)
+                    .is_some_and(|body| !body.values().any(|value| is_news(body[value].op)))
+                {
                     return unseen;
                 }
                 self.for_each_reference(id, |other| {
