@@ -10,6 +10,8 @@ pub(super) struct Flow {
     starts: Vec<usize>,
     /// Each edge as its target and its source, in order.
     edges: Vec<(usize, usize)>,
+    /// The first edge to each block, and then the number of edges.
+    first_edges: Vec<usize>,
     /// How many backward branches pass over each block.
     depths: Vec<i32>,
 }
@@ -60,7 +62,10 @@ impl Flow {
             depths[from + 1] -= 1;
         }
         (1..depths.len()).for_each(|block| depths[block] += depths[block - 1]);
-        Self { starts, edges, depths }
+        let mut first_edges = vec![0; starts.len()];
+        edges.iter().for_each(|&(to, _)| first_edges[to + 1] += 1);
+        (1..first_edges.len()).for_each(|block| first_edges[block] += first_edges[block - 1]);
+        Self { starts, edges, first_edges, depths }
     }
 
     pub fn block_count(&self) -> usize {
@@ -72,8 +77,7 @@ impl Flow {
     }
 
     pub fn predecessors(&self, block: usize) -> impl Iterator<Item = usize> {
-        let edges = &self.edges[self.edges.partition_point(|edge| edge.0 < block)..];
-        edges.iter().take_while(move |edge| edge.0 == block).map(|edge| edge.1)
+        self.edges[self.first_edges[block]..self.first_edges[block + 1]].iter().map(|edge| edge.1)
     }
 
     pub fn depth_at(&self, statement: usize) -> i32 {

@@ -10,7 +10,7 @@ use crate::body::Statement;
 use crate::unused::{elements, only_writes_result};
 use crate::{Body, Opcode, Operand};
 
-/// Points in one block, over which a register holds one value.
+/// Points over which a register holds one value: in one block, or in a run of whole ones.
 #[derive(Clone, Copy)]
 pub(super) struct Segment {
     pub start: u32,
@@ -52,50 +52,79 @@ pub(super) fn ranges(
         candidates.find(to).into_iter().for_each(|number| scan.is_moved_to[number] = true);
     }
     (0..flow.block_count()).for_each(|block| scan.visit_block(flow, block));
-    let mut seen = vec![usize::MAX; flow.block_count()];
-    let complete =
-        |(number, segments)| extend_across_blocks(flow, number, segments, &mut seen, budget);
-    scan.segments.into_iter().enumerate().map(complete).collect()
+    let blocks = flow.block_count();
+    let mut walk = Walk {
+        flow,
+        seen: vec![u32::MAX; blocks],
+        last_in_block: vec![(u32::MAX, 0); blocks],
+        pending: Vec::new(),
+        crossed: Vec::new(),
+    };
+    let complete = |(number, segments)| walk.extend(number, segments, budget);
+    (0..).zip(scan.segments).map(complete).collect()
 }
 
-/// Follows each value that is read before it is written back to where it comes from.
-fn extend_across_blocks(
-    flow: &Flow,
-    number: usize,
-    mut segments: Segments,
-    seen: &mut [usize],
-    budget: &mut usize,
-) -> Option<Segments> {
-    let (contents, local) = (Contents::Incoming(number as u32), segments.len());
-    let is_incoming = |segment: &&Segment| {
-        segment.contents == contents
-            && segment.start as usize == 2 * flow.statements(segment.block as usize).start
-    };
-    let mut pending: SmallVec<[_; 8]> =
-        segments.iter().filter(is_incoming).map(|segment| segment.block as usize).collect();
-    while let Some(live_in) = pending.pop() {
-        for block in flow.predecessors(live_in) {
-            *budget = budget.checked_sub(1)?;
-            if std::mem::replace(&mut seen[block], number) == number {
-                continue;
+/// Tables that serve one candidate after another. An entry counts if it has that one's number.
+struct Walk<'a> {
+    flow: &'a Flow,
+    /// The blocks at whose end the candidate is live.
+    seen: Vec<u32>,
+    /// The index of its last segment in each block.
+    last_in_block: Vec<(u32, u32)>,
+    pending: Vec<u32>,
+    /// The blocks that it lives through without being named.
+    crossed: Vec<u32>,
+}
+
+impl Walk<'_> {
+    /// Follows each value that is read before it is written back to where it comes from.
+    fn extend(&mut self, number: u32, mut local: Segments, budget: &mut usize) -> Option<Segments> {
+        let (flow, contents) = (self.flow, Contents::Incoming(number));
+        let whole = |block: u32| {
+            let statements = flow.statements(block as usize);
+            Segment {
+                start: 2 * statements.start as u32,
+                end: 2 * statements.end as u32,
+                contents,
+                block,
             }
-            let statements = flow.statements(block);
-            let (start, end) = (2 * statements.start as u32, 2 * statements.end as u32);
-            let after =
-                segments[..local].partition_point(|segment| segment.block as usize <= block);
-            match segments[..after].last_mut().filter(|last| last.block as usize == block) {
-                Some(last) => last.end = end,
-                None => {
-                    segments.push(Segment { start, end, contents, block: block as u32 });
-                    pending.push(block);
+        };
+        self.pending.clear();
+        for (index, segment) in (0..).zip(&local) {
+            self.last_in_block[segment.block as usize] = (number, index);
+            if segment.contents == contents && segment.start == whole(segment.block).start {
+                self.pending.push(segment.block);
+            }
+        }
+        self.crossed.clear();
+        while let Some(live_in) = self.pending.pop() {
+            for block in flow.predecessors(live_in as usize) {
+                *budget = budget.checked_sub(1)?;
+                if std::mem::replace(&mut self.seen[block], number) == number {
+                    continue;
+                }
+                match self.last_in_block[block] {
+                    (owner, last) if owner == number => {
+                        local[last as usize].end = whole(block as u32).end
+                    }
+                    _ => {
+                        self.crossed.push(block as u32);
+                        self.pending.push(block as u32);
+                    }
                 }
             }
         }
+        if self.crossed.is_empty() {
+            return Some(local);
+        }
+        self.crossed.sort_unstable();
+        let runs = self.crossed.chunk_by(|a, b| a + 1 == *b);
+        local.extend(
+            runs.map(|run| Segment { end: whole(run[run.len() - 1]).end, ..whole(run[0]) }),
+        );
+        local.sort_unstable_by_key(|segment| segment.start);
+        Some(local)
     }
-    if segments.len() > local {
-        segments.sort_unstable_by_key(|segment| segment.start);
-    }
-    Some(segments)
 }
 
 struct Scan<'a> {

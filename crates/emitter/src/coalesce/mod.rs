@@ -79,25 +79,28 @@ impl Body {
         moves.sort_by_cached_key(|&(index, _)| Reverse(flow.depth_at(index)));
 
         let mut leaders: Vec<usize> = (0..ranges.len()).collect();
+        let mut merged = Vec::new();
         for &(_, pair) in &moves {
             let [a, b] = pair.map(|number| leader(&mut leaders, number));
             let (kept, renamed) = (a.min(b), a.max(b));
-            if kept != renamed
-                && let (Some(ours), Some(theirs)) = (&ranges[kept], &ranges[renamed])
+            if let Ok([Some(ours), Some(theirs)]) = ranges.get_disjoint_mut([kept, renamed])
                 && let Some(left) = budget.checked_sub(ours.len() + theirs.len())
             {
                 budget = left;
-                if let Some(both) = union(ours, theirs) {
-                    (ranges[kept], ranges[renamed], leaders[renamed]) = (Some(both), None, kept);
+                if absorb(ours, theirs, &mut merged) {
+                    leaders[renamed] = kept;
                 }
             }
         }
-        self.rename(|register| match candidates.find(register) {
-            Some(number) => candidates.registers[leader(&mut leaders, number)],
-            None => register,
+        // A leader comes before its members.
+        (0..leaders.len()).for_each(|number| leaders[number] = leaders[leaders[number]]);
+        self.rename(|register| {
+            candidates
+                .find(register)
+                .map_or(register, |number| candidates.registers[leaders[number]])
         });
         for (index, [to, from]) in moves {
-            if leader(&mut leaders, to) == leader(&mut leaders, from) {
+            if leaders[to] == leaders[from] {
                 self.statements[index] = Statement::Removed;
             }
         }
@@ -131,18 +134,41 @@ fn leader(leaders: &mut [usize], mut member: usize) -> usize {
     member
 }
 
-/// Both ranges as one; `None` if they hold different values somewhere.
-fn union<'a>(mut ours: &'a [Segment], mut theirs: &'a [Segment]) -> Option<Segments> {
-    let mut all = Segments::with_capacity(ours.len() + theirs.len());
+/// Makes `ours` both ranges as one, unless they hold different values somewhere.
+fn absorb(ours: &mut Segments, theirs: &mut Segments, merged: &mut Vec<Segment>) -> bool {
+    let is_ours_longer = ours.len() >= theirs.len();
+    let (long, short) =
+        if is_ours_longer { (&mut *ours, &*theirs) } else { (&mut *theirs, &*ours) };
+    if let (Some(first), Some(last)) = (short.first(), short.last()) {
+        let near = long.partition_point(|segment| segment.end <= first.start)
+            ..long.partition_point(|segment| segment.start < last.end);
+        if !merge(&long[near.clone()], short, merged) {
+            return false;
+        }
+        if merged.len() == near.len() {
+            long[near].copy_from_slice(merged);
+        } else {
+            long.drain(near.clone());
+            long.insert_from_slice(near.start, merged);
+        }
+    }
+    if !is_ours_longer {
+        std::mem::swap(ours, theirs);
+    }
+    true
+}
+
+fn merge<'a>(mut ours: &'a [Segment], mut theirs: &'a [Segment], all: &mut Vec<Segment>) -> bool {
+    all.clear();
     loop {
         let is_ours_first = match (ours, theirs) {
-            ([], []) => return Some(all),
             ([a, ..], [b, ..]) => a.start <= b.start,
             _ => theirs.is_empty(),
         };
-        let next = *if is_ours_first { &mut ours } else { &mut theirs }.split_off_first()?;
+        let side = if is_ours_first { &mut ours } else { &mut theirs };
+        let Some(&next) = side.split_off_first() else { return true };
         match all.last_mut().filter(|last| next.start < last.end) {
-            Some(last) if last.contents != next.contents => return None,
+            Some(last) if last.contents != next.contents => return false,
             Some(last) => last.end = last.end.max(next.end),
             None => all.push(next),
         }
