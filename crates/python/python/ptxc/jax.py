@@ -147,6 +147,7 @@ def _last_module_number(lowered: Any, folder: Path) -> int:
         # A name that no earlier call has used gets past JAX's persistent cache.
         "xla_gpu_ptx_file": str(folder),
         "xla_disable_all_hlo_passes": True,
+        "xla_gpu_force_compilation_parallelism": 1,
         # On an H100 its tables would take some 660 numbers after the probe's own.
         "xla_gpu_enable_analytical_sol_latency_estimator": False,
     }
