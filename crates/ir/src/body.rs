@@ -34,6 +34,31 @@ impl Node {
     }
 }
 
+/// A constant without operands in two words, which are quicker to hash and compare than an [`Op`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+struct ConstantKey {
+    ty: Type,
+    kind: u32,
+    bits: u64,
+}
+
+impl ConstantKey {
+    #[inline(always)]
+    fn new(op: Op, ty: Type) -> Self {
+        let (kind, bits) = match op {
+            Op::Bits(bits) => (0, bits),
+            Op::Zero => (1, 0),
+            Op::Undef => (2, 0),
+            Op::Address { symbol, offset } => (4 + symbol.as_u32(), offset as u64),
+            _ => {
+                debug_assert_eq!(op, Op::Poison);
+                (3, 0)
+            }
+        };
+        Self { ty, kind, bits }
+    }
+}
+
 /// Where an instruction comes from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Location {
@@ -67,7 +92,8 @@ pub struct Body {
     operands: Vec<Value>,
     block_lists: Vec<Block>,
     blocks: PrimaryMap<Block, Vec<Value>>,
-    constants: FxHashMap<(Type, Op), Value>,
+    constants: FxHashMap<ConstantKey, Value>,
+    addresses: Vec<Value>,
     parameter_count: u32,
     has_aliases: bool,
 }
@@ -188,7 +214,7 @@ impl Body {
         constants.sort_unstable();
         for value in constants {
             let node = self.nodes[value];
-            self.constants.entry((node.ty, node.op)).or_insert(value);
+            self.constants.entry(ConstantKey::new(node.op, node.ty)).or_insert(value);
         }
         Ok(())
     }
@@ -214,12 +240,26 @@ impl Body {
     /// The constant `op`, which has no operands: `Bits`, `Zero`, `Undef`, `Poison` or `Address`.
     #[inline]
     pub fn constant(&mut self, op: Op, ty: Type) -> Value {
-        let next = self.nodes.next_key();
-        let value = *self.constants.entry((ty, op)).or_insert(next);
-        if value == next {
-            self.create(op, ty, Flags::empty(), &[], Location::default());
+        let known = self.constants.get(&ConstantKey::new(op, ty)).copied();
+        known.unwrap_or_else(|| self.add_constant(op, ty))
+    }
+
+    #[inline(never)]
+    fn add_constant(&mut self, op: Op, ty: Type) -> Value {
+        let value = self.create(op, ty, Flags::empty(), &[], Location::default());
+        self.constants.insert(ConstantKey::new(op, ty), value);
+        if let Op::Address { .. } = op {
+            self.addresses.push(value);
         }
         value
+    }
+
+    /// The constants that are addresses, with their symbols. Some may no longer be in use.
+    pub fn addresses(&self) -> impl Iterator<Item = (Value, SymbolId)> {
+        self.addresses.iter().filter_map(|&value| match self[value].op {
+            Op::Address { symbol, .. } => Some((value, symbol)),
+            _ => None,
+        })
     }
 
     /// The scalar with these low bits, truncated or zero-extended to its type.

@@ -182,7 +182,8 @@ impl Module {
     pub fn for_each_reference(&self, id: SymbolId, mut visit: impl FnMut(SymbolId)) {
         match &self.context.symbols[id].kind {
             SymbolKind::Function(_) => {
-                let Some(body) = self.body(id) else { return };
+                let body = self.body(id).filter(|body| body.addresses().next().is_some());
+                let Some(body) = body else { return };
                 body.all_instructions().for_each(|instruction| {
                     visit_addresses(body, body.operands(instruction), &mut visit);
                 });
@@ -213,28 +214,31 @@ impl Module {
         let mut pending: Vec<_> = roots.chain(structors).filter(|&id| live.insert(id)).collect();
         while !pending.is_empty() {
             let workers = if pending.len() < WIDE_FRONTIER { Workers(None) } else { workers };
-            let found = workers.map(pending.iter(), |(), &id| {
-                let mut unseen = SmallVec::<[SymbolId; 4]>::new();
-                // The arena is quicker to read than the operands, but has deleted values too.
-                let is_news =
-                    |op| matches!(op, Op::Address { symbol, .. } if !live.contains(symbol));
-                if self
-                    .body(id)
-                    .is_some_and(|body| !body.values().any(|value| is_news(body[value].op)))
-                {
-                    return unseen;
-                }
-                self.for_each_reference(id, |other| {
-                    if !live.contains(other) {
-                        unseen.push(other);
-                    }
-                });
-                unseen
-            });
+            let found = workers.map(pending.iter(), |(), &id| self.references_outside(id, &live));
             pending.clear();
             pending.extend(found.into_iter().flatten().filter(|&id| live.insert(id)));
         }
         live
+    }
+
+    /// The symbols outside `known` that the definition of `id` mentions.
+    fn references_outside(
+        &self,
+        id: SymbolId,
+        known: &EntitySet<SymbolId>,
+    ) -> SmallVec<[SymbolId; 4]> {
+        let mut found = SmallVec::new();
+        if self
+            .body(id)
+            .is_none_or(|body| body.addresses().any(|(_, other)| !known.contains(other)))
+        {
+            self.for_each_reference(id, |other| {
+                if !known.contains(other) {
+                    found.push(other);
+                }
+            });
+        }
+        found
     }
 }
 

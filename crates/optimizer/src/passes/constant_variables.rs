@@ -61,19 +61,16 @@ fn is_candidate(symbol: &Symbol) -> bool {
 
 /// Clears the entry of each symbol whose address is used for anything but plain loads.
 fn strike_written(body: &Body, is_unwritten: &mut [bool]) {
+    if !body.addresses().any(|(_, symbol)| is_unwritten[symbol.index()]) {
+        return;
+    }
     let mut roots: Vec<Option<SymbolId>> = vec![None; body.value_count()];
-    let mut is_mentioned = false;
     for value in body.values() {
         match body[value].op {
-            Op::Address { symbol, .. } if is_unwritten[symbol.index()] => {
-                (roots[value.index()], is_mentioned) = (Some(symbol), true);
-            }
+            Op::Address { symbol, .. } => roots[value.index()] = Some(symbol),
             Op::Aggregate => strike(body.operands(value), &roots, is_unwritten),
             _ => {}
         }
-    }
-    if !is_mentioned {
-        return;
     }
     let flow = Flow::new(body);
     let instructions =

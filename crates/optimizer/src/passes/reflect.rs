@@ -2,7 +2,7 @@
 //!
 //! That code may use what the target lacks, so this runs at every level and in `optnone` functions.
 
-use ptxc_ir::{Block, Body, CastOp, Context, Diagnostic, EntitySet, Op, Value};
+use ptxc_ir::{Block, Body, CastOp, Context, Diagnostic, EntitySet, Op, SymbolId, Value};
 
 use crate::passes::unreachable;
 use crate::unit::{FunctionPass, Unit};
@@ -14,7 +14,12 @@ const NAMES: [&str; 3] = ["__nvvm_reflect", "__nvvm_reflect_ocl", "llvm.nvvm.ref
 
 fn run(unit: &mut Unit) -> bool {
     let (context, body) = (unit.context, &*unit.body);
-    let calls: Vec<_> = body.all_instructions().filter(|&v| is_query(context, body, v)).collect();
+    let is_query = |id: SymbolId| NAMES.contains(&context.symbols[id].name.as_str());
+    if !body.addresses().any(|(_, id)| is_query(id)) {
+        return false;
+    }
+    let calls = body.all_instructions().filter(|&v| body.direct_callee(v).is_some_and(is_query));
+    let calls: Vec<_> = calls.collect();
     if calls.is_empty() {
         return false;
     }
@@ -31,10 +36,6 @@ fn run(unit: &mut Unit) -> bool {
     }
     propagate(unit);
     true
-}
-
-fn is_query(context: &Context, body: &Body, value: Value) -> bool {
-    body.direct_callee(value).is_some_and(|id| NAMES.contains(&context.symbols[id].name.as_str()))
 }
 
 /// The string that a call passes.

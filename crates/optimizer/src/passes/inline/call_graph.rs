@@ -6,7 +6,7 @@ use ptxc_ir::{EntityRef, Module, SymbolId, Value, Workers};
 pub(crate) struct Node {
     /// The defined functions that it mentions, with repeats.
     pub mentions: Vec<SymbolId>,
-    /// How often it is mentioned, by instructions and initialisers.
+    /// How often a defined function is mentioned, by instructions and initialisers.
     pub references: u32,
     /// The direct calls of it, with their functions.
     pub calls: Vec<(SymbolId, Value)>,
@@ -40,7 +40,10 @@ impl CallGraph {
         let searched = context.symbols.keys().filter(|_| has_callees);
         let found = workers.map(searched, |(), id| {
             let mut references = Vec::new();
-            module.for_each_reference(id, |other| references.push(other));
+            let is_function = |(_, other)| module.body(other).is_some();
+            if module.body(id).is_none_or(|body| body.addresses().any(is_function)) {
+                module.for_each_reference(id, |other| references.push(other));
+            }
             let body = module.body(id).filter(|_| !references.is_empty());
             let calls = body.map_or_else(Vec::new, |body| {
                 let call = |value| Some((value, body.direct_callee(value)?));
