@@ -96,6 +96,9 @@ impl Printer<'_, '_> {
     fn exit(&mut self, exit: &Exit) -> fmt::Result {
         let f = &mut *self.f;
         match (&exit.operand, &exit.edges[..]) {
+            (None, []) if exit.is_failure => {
+                write!(f, "  call void @llvm.nvvm.exit()\n  unreachable")?
+            }
             (None, []) => write!(f, "  ret void")?,
             (Some(result), []) => write!(f, "  ret {result}")?,
             (None, [edge, ..]) => write!(f, "  br label %b{}", edge.target)?,

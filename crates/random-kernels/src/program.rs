@@ -70,6 +70,8 @@ pub struct Exit {
     pub cases: Vec<Value>,
     pub edges: Vec<Edge>,
     pub loop_hint: Option<&'static str>,
+    /// Whether the kernel's return is spelled as a panic is: a call that never comes back.
+    pub is_failure: bool,
 }
 
 #[derive(Clone)]

@@ -16,11 +16,11 @@ pub struct Path {
 
 impl Generator {
     /// Ends the current block with one more edge than cases, and returns them, the default first.
-    fn fork(&mut self, selector: Option<Operand>, cases: Vec<Value>) -> Vec<Path> {
+    pub(super) fn fork(&mut self, selector: Option<Operand>, cases: Vec<Value>) -> Vec<Path> {
         self.mark_used(selector.as_slice());
         let (block, count) = (self.body.current, cases.len() + 1);
         let edges = vec![Edge { target: usize::MAX, arguments: Vec::new() }; count];
-        self.body.blocks[block].exit = Exit { operand: selector, cases, edges, loop_hint: None };
+        self.body.blocks[block].exit = Exit { operand: selector, cases, edges, ..Exit::default() };
         (0..count).map(|edge| Path { block, edge, scope: self.body.scope.clone() }).collect()
     }
 
@@ -180,6 +180,14 @@ impl Generator {
         self.body.team = team;
         ends.extend(entries);
         self.join(ends);
+    }
+
+    /// Ends the thread unless `passes` holds.
+    pub(super) fn check(&mut self, passes: Operand) {
+        let (rest, failure) = self.branch(passes);
+        self.join(vec![failure]);
+        self.body.blocks[self.body.current].exit.is_failure = true;
+        self.join(vec![rest]);
     }
 
     /// A `break`, `continue` or `return`.

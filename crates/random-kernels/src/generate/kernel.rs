@@ -27,6 +27,10 @@ impl Generator {
         self.body.budget = self.one_of(&[4, 8, 12, 16, 24, 32]);
         self.statements(self.body.budget);
         self.observe_unused(0);
+        if self.percent(30) {
+            (self.body.team, self.body.may_fail) = (None, true);
+            self.array_loop();
+        }
         let attributes = match (self.percent(50), self.program.threads) {
             (false, _) => "",
             (_, 4) => r#""nvvm.reqntid"="4" "#,

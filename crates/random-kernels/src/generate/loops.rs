@@ -4,6 +4,7 @@ use super::control::{DEEPEST, Path};
 use super::{Generator, Known};
 use crate::program::{Op, Operand};
 use crate::types::{I8, I32, I64, Type};
+use crate::value::Value;
 
 const LOOP_HINTS: &[&str] = &[
     r#"!"llvm.loop.unroll.disable""#,
@@ -310,6 +311,12 @@ impl Generator {
             let operands = [phis[2].clone(), stride];
             nexts.push(self.emit(Op::Address(walk.element.clone()), &walk.base.ty, operands));
         }
+        for _ in 0..if self.body.may_fail { self.rng.u32(1..=2) } else { 0 } {
+            self.bounds_check(&counter, (&start, step), trips);
+        }
+        if self.percent(20) {
+            self.optional_step(&sum);
+        }
         for walk in &walks {
             for _ in 0..self.one_of(&[1, 1, 1, 2]) {
                 let address = self.element_of(walk, &counter);
@@ -361,6 +368,56 @@ impl Generator {
         }
         let sum = self.keep(results[1].clone());
         self.observe(sum);
+    }
+
+    /// Checks an index that moves with `counter` against a bound that it may just reach.
+    fn bounds_check(&mut self, counter: &Operand, (start, step): (&Operand, i64), trips: i64) {
+        let scale = self.one_of(&[1, 1, 1, 2, -1, -3, 1 << 29, i64::MIN >> 1]);
+        let span = scale.wrapping_mul(step).wrapping_mul(self.rng.i64(0..=trips));
+        let first =
+            self.one_of(&[0, 1, -2]) + self.one_of(&[0, span.saturating_neg().clamp(0, 1 << 62)]);
+        let bound = first.wrapping_add(span.max(0)).wrapping_add(self.one_of(&[-1, 0, 1, 2, 999]));
+        let [scale, bound] = [scale, bound].map(|number| self.at_run_time(&counter.ty, number));
+        let gone = self.binary("sub", counter.clone(), start.clone());
+        let product = self.binary("mul", gone, scale);
+        let index = self.with_number("add", product, first);
+        let passes = match self.rng.u32(..4) {
+            0 => self.compare("ule", index, bound),
+            1 => self.compare("ugt", bound, index),
+            _ => self.compare("ult", index, bound),
+        };
+        self.check(passes);
+    }
+
+    /// `number`, or often the same as something that only the run knows.
+    fn at_run_time(&mut self, ty: &Type, number: i64) -> Operand {
+        let Some((count, value)) = self.body.count.clone().filter(|_| self.percent(50)) else {
+            return Operand::splat(ty, number);
+        };
+        let zero = self.with_number("sub", count, value);
+        let zero = self.convert(zero, ty);
+        self.with_number("add", zero, number)
+    }
+
+    /// A branch on a launch parameter, around a store.
+    fn optional_step(&mut self, sum: &Operand) {
+        let Some((count, value)) = self.body.count.clone() else { return };
+        let near = value + self.rng.i64(-1..=1);
+        let paths = if self.percent(50) {
+            let is_on = self.compare("sge", count, Operand::splat(&I32, near));
+            <[Path; 2]>::from(self.branch(is_on)).into()
+        } else {
+            self.fork(Some(count), [near, near + 2].map(|case| Value::splat(&I32, case)).into())
+        };
+        let mut ends = Vec::new();
+        for path in paths {
+            self.join(vec![path]);
+            if self.percent(70) {
+                self.observe(sum.clone());
+            }
+            ends.push(self.leave());
+        }
+        self.join(ends);
     }
 
     /// Goes on if the comparison holds, and returns the other path.

@@ -101,6 +101,8 @@ struct Body {
     /// For each place that an early exit may go to, the exits so far.
     exits: Vec<Vec<control::Path>>,
     team: Option<warp::Team>,
+    /// Whether a thread may end here, since no other will wait for it.
+    may_fail: bool,
     /// The buffer that the launch never writes, with its size.
     input: Option<Known>,
     /// A parameter that is the same in all threads, with the value that it will have.
