@@ -181,6 +181,8 @@ bitflags::bitflags! {
         const NON_NULL = 1 << 3;
         /// `"nvvm.grid_constant"`: a `byval` kernel parameter that is never written or copied.
         const GRID_CONSTANT = 1 << 4;
+        /// `noundef`, by which breaking another promise is undefined rather than poison.
+        const NO_UNDEF = 1 << 5;
     }
 }
 

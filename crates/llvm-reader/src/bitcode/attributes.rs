@@ -50,6 +50,7 @@ fn keyword(attribute: u64) -> &'static [u8] {
         52 => b"writeonly",
         61 => b"willreturn",
         67 => b"null_pointer_is_valid",
+        68 => b"noundef",
         _ => b"",
     }
 }

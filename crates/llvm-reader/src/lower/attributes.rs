@@ -30,10 +30,10 @@ impl ValueAttributes {
             b"readonly" | b"readnone" => self.flags |= ParameterFlags::READ_ONLY,
             b"nocapture" => self.flags |= ParameterFlags::NO_CAPTURE,
             b"nonnull" => self.flags |= ParameterFlags::NON_NULL,
+            b"noundef" => self.flags |= ParameterFlags::NO_UNDEF,
             b"zeroext" => self.extension = Extension::Zero,
             b"signext" => self.extension = Extension::Sign,
-            b"noundef"
-            | b"writeonly"
+            b"writeonly"
             | b"writable"
             | b"returned"
             | b"immarg"

@@ -1,7 +1,8 @@
 //! Replacing the calls in one function with copies of their callees.
 
 use ptxc_ir::{
-    Block, Body, Builder, EntityRef, Flags, Intrinsic, Location, Op, SymbolId, Type, Unroll, Value,
+    Block, Body, Builder, EntityRef, Flags, IntPredicate, Intrinsic, Location, Op, ParameterFlags,
+    SymbolId, Type, Unroll, Value,
 };
 use smallvec::SmallVec;
 
@@ -135,6 +136,7 @@ impl<'u> Expander<'_, 'u> {
         self.changed = true;
         let is_absorbed = self.callees.states[id.index()] == Callee::Absorbed;
         let arguments = self.arguments(block, call, id);
+        self.keep_non_null(block, call, id);
         let body = &mut *self.unit.body;
         let location = body.location(call);
         let frames = Frames::new(&callee.scopes, &self.unit.context.symbols[id].name, location);
@@ -177,6 +179,26 @@ impl<'u> Expander<'_, 'u> {
             self.pending.extend(blocks.iter().rev());
         }
         join_returns(self.unit.body, &blocks, call, location)
+    }
+
+    /// A Rust kernel's raw pointers become references in a call, and its iterators test those for null.
+    fn keep_non_null(&mut self, block: Block, call: Value, id: SymbolId) {
+        let (caller, body) = (self.unit.function, &mut *self.unit.body);
+        let Some(callee) = self.unit.context.symbols[id].as_function() else { return };
+        let promise = ParameterFlags::NON_NULL | ParameterFlags::NO_UNDEF;
+        for (index, stated) in callee.parameters.iter().enumerate() {
+            if stated.flags.contains(promise)
+                && let Some(&argument) = body.operands(call).get(1 + index)
+                && let (Op::Parameter(own), Type::PTR) = (body[argument].op, body[argument].ty)
+                && !caller.parameter(own as usize).flags.contains(ParameterFlags::NON_NULL)
+                && caller.is_kernel()
+            {
+                let mut builder = Builder { location: body.location(call), body, block };
+                let null = builder.body.zero(Type::PTR);
+                let condition = builder.icmp(IntPredicate::Ne, argument, null);
+                builder.intrinsic(Intrinsic::Assume, Type::VOID, &[condition]);
+            }
+        }
     }
 
     /// The call's arguments, with a copy on the stack for each that is passed by value.
