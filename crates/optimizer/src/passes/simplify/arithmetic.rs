@@ -264,7 +264,12 @@ impl Simplifier<'_, '_> {
         width: u32,
     ) -> Option<Value> {
         let (dividend, divisor) = (self.fact(a)?, self.fact(b)?);
-        if dividend.is_non_negative() && divisor.is_non_negative() {
+        // `(high - low) / 2`, under a loop's test of the two.
+        let is_distance = self.has(a, NSW)
+            && self.operands_of(a, Sub).is_some_and(|(high, low)| {
+                self.conditions.decide(IntPredicate::Sge, high, low) == Some(true)
+            });
+        if (dividend.is_non_negative() || is_distance) && divisor.is_non_negative() {
             return Some(self.binary(if op == SDiv { UDiv } else { URem }, flags, a, b));
         }
         match self.body.as_bits(b).map(|bits| sign_extend(bits, width)) {

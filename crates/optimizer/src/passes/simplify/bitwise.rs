@@ -116,7 +116,9 @@ impl Simplifier<'_, '_> {
                 .and_then(|(x, y)| (x == a).then_some(y).or((y == a).then_some(x)))
                 .or_else(|| self.rotation(a, b, width)),
             And => self.absorbed(a, b, And, Or),
-            _ => self.absorbed(a, b, Or, And).or_else(|| self.rotation(a, b, width)),
+            _ => (self.absorbed(a, b, Or, And))
+                .or_else(|| self.rotation(a, b, width))
+                .or_else(|| self.masked_rotation(a, b, width)),
         })
     }
 
@@ -145,6 +147,29 @@ impl Simplifier<'_, '_> {
             _ => return None,
         };
         Some(self.call(funnel, &[x, y, amount]))
+    }
+
+    /// `x << s | x >> (-s & (width - 1))` and its mirror image, which C writes to allow a count of 0.
+    fn masked_rotation(&mut self, high: Value, low: Value, width: u32) -> Option<Value> {
+        let ((x, left), (y, right)) = (self.operands_of(high, Shl)?, self.operands_of(low, LShr)?);
+        (x == y && matches!(width, 32 | 64)).then_some(())?;
+        let unmasked = |amount| {
+            let masked = self.with_constant(amount, And);
+            masked.filter(|found| found.1 == u64::from(width) - 1).map(|found| found.0)
+        };
+        let negates = |other: Value, amount: Value| {
+            let difference = unmasked(other).and_then(|inner| self.operands_of(inner, Sub));
+            difference.is_some_and(|(whole, part)| {
+                (part == amount || Some(part) == unmasked(amount))
+                    && self.body.as_bits(whole).is_some_and(|whole| whole % u64::from(width) == 0)
+            })
+        };
+        let (funnel, amount) = match () {
+            _ if negates(right, left) => (Intrinsic::FunnelLeft, left),
+            _ if negates(left, right) => (Intrinsic::FunnelRight, right),
+            _ => return None,
+        };
+        Some(self.call(funnel, &[x, x, amount]))
     }
 
     fn logic_with_constant(

@@ -104,8 +104,23 @@ impl Simplifier<'_, '_> {
                 }
                 fold::memory::load(self.context, self.body, address, node.ty)
             }
-            _ => does_nothing.then(|| self.nothing()),
+            _ if does_nothing => Some(self.nothing()),
+            Op::MemCopy { destination, source, may_overlap: true } => {
+                self.move_of_one_word(value, destination, source)
+            }
+            _ => None,
         }
+    }
+
+    /// Rust swaps two elements so. A load and a store can be forwarded, where the move cannot.
+    fn move_of_one_word(&mut self, copy: Value, written: Align, read: Align) -> Option<Value> {
+        let &[to, from, length] = self.body.operands(copy) else { return None };
+        let bytes = self.body.as_bits(length).filter(|&bytes| bytes.is_power_of_two())?;
+        (bytes <= written.min(read).bytes().min(8)).then_some(())?;
+        let (load, store) =
+            (Op::Load(ptxc_ir::Access::plain(read)), Op::Store(ptxc_ir::Access::plain(written)));
+        let word = self.emit(load, Type::int(8 * bytes as u32), Flags::empty(), &[from]);
+        Some(self.emit(store, Type::VOID, Flags::empty(), &[to, word]))
     }
 
     fn is_in_constant_table(&self, address: Value) -> bool {
