@@ -96,6 +96,13 @@ pub(crate) fn before_terminator<T>(
     result
 }
 
+/// Takes the terminator off `block`, for the caller to add another.
+pub(crate) fn reopen(body: &mut Body, block: Block) -> Builder<'_> {
+    let location = body.location(body.terminator(block));
+    body.instructions_mut(block).pop();
+    Builder { body, block, location }
+}
+
 /// Lets `build` add phis, and then other instructions, after the phis of `block`.
 pub(crate) fn after_phis<T>(
     body: &mut Body,

@@ -3,11 +3,11 @@
 use crate::gpu::{
     addresses, align_variables, argument_spaces, constant_masks, dead_ends, division, fuse,
     gather_loads, narrow_indices, pack_phis, pair_halves, products, short_division, sink,
-    space_tests, spaces, stack_slots, vectorize,
+    space_tests, spaces, stack_slots, strides, vectorize,
 };
 use crate::passes::loops::{
-    batch, counters, fast_forward, hoist, lift_loads, peel, promote, rotate, scales, streams,
-    unroll, untangle,
+    batch, checks, counters, fast_forward, hoist, lift_loads, peel, promote, rotate, scales,
+    streams, unroll, unswitch, untangle,
 };
 use crate::passes::{
     constant_variables, dead_code, dead_symbols, flatten, hints, inherit_attributes, inline,
@@ -42,6 +42,8 @@ pub(crate) const FUNCTION_PASSES: &[&FunctionPass] = &[
     &peel::PASS,
     &scales::PASS,
     &untangle::PASS,
+    &unswitch::PASS,
+    &checks::PASS,
     &rotate::PASS,
     &unroll::PARTIAL_PASS,
     &hoist::PASS,
@@ -63,6 +65,7 @@ pub(crate) const FUNCTION_PASSES: &[&FunctionPass] = &[
     &share::PASS,
     &remarks::PASS,
     &spaces::PASS,
+    &strides::PASS,
     &addresses::PASS,
     &division::PASS,
     &vectorize::PASS,
@@ -90,6 +93,8 @@ const UNROLLING_ROUNDS: usize = 6;
 
 /// Each round removes one level of a nest of loops that only count.
 const NESTING_ROUNDS: usize = 3;
+/// Each round takes one test out of a loop, and at least doubles its code.
+const UNSWITCHING_ROUNDS: usize = 2;
 
 pub(crate) fn run(runner: &mut Runner) -> Outcome {
     runner.run(&dead_symbols::PASS)?;
@@ -217,16 +222,20 @@ fn settle(unit: &mut Unit) -> Outcome {
     if changed {
         clean_since(unit, size)?;
     }
+    let lost_exits = take_tests_out_of_loops(unit)?;
     for _ in 0..NESTING_ROUNDS {
         if !unit.run(&fast_forward::PASS)? {
             break;
         }
         clean(unit)?;
+        if unit.run(&peel::PASS)? {
+            clean(unit)?;
+        }
         unit.run(&hoist::PASS)?;
     }
     // A test that had branches of its own is one block only now.
     let size = unit.size();
-    if is_flatter && unit.run(&rotate::PASS)? {
+    if (is_flatter || lost_exits) && unit.run(&rotate::PASS)? {
         clean_since(unit, size)?;
         unit.run(&hoist::PASS)?;
     }
@@ -239,6 +248,24 @@ fn settle(unit: &mut Unit) -> Outcome {
     }
     unit.run(&share::PASS)?;
     Ok(())
+}
+
+/// Says whether a loop has lost a bounds check.
+fn take_tests_out_of_loops(unit: &mut Unit) -> Outcome<bool> {
+    for _ in 0..UNSWITCHING_ROUNDS {
+        if !unit.run(&unswitch::PASS)? {
+            break;
+        }
+        clean(unit)?;
+        unit.run(&flatten::PASS)?;
+        unit.run(&hoist::PASS)?;
+    }
+    let lost_checks = unit.run(&checks::PASS)?;
+    if lost_checks {
+        clean(unit)?;
+        unit.run(&hoist::PASS)?;
+    }
+    Ok(lost_checks)
 }
 
 /// Shapes simplified code for the GPU.
@@ -254,6 +281,9 @@ fn finish(unit: &mut Unit) -> Outcome {
     }
     shape_loops(unit)?;
     unit.run(&division::PASS)?;
+    if unit.run(&strides::PASS)? {
+        unit.run(&dead_code::PASS)?;
+    }
     if unit.run(&addresses::PASS)? {
         unit.run(&share::PASS)?;
     }

@@ -85,6 +85,12 @@ impl<'a> Unit<'a> {
             && !self.function.attributes.contains(FunctionAttributes::OPT_NONE)
     }
 
+    /// Whether a pass that starts at `level` may copy code without being asked to.
+    pub fn may_grow_from(&self, level: crate::Level) -> bool {
+        self.options.level >= level
+            && !self.function.attributes.contains(FunctionAttributes::OPT_SIZE)
+    }
+
     /// The function's size now, for [`Unit::has_changed_much`].
     pub fn size(&self) -> Size {
         Size { instructions: self.body.instruction_count(), values: self.body.value_count() }

@@ -8,6 +8,7 @@ mod index;
 mod induction;
 mod pointer;
 
+pub(crate) mod sum;
 pub(crate) mod survey;
 mod transfer;
 pub(crate) mod uniformity;
@@ -30,6 +31,18 @@ pub(crate) fn is_speculatable(context: &Context, body: &Body, value: Value) -> b
         }
         Op::Phi(_) | Op::Alloca { .. } | Op::Call(_) | Op::Asm(_) => false,
         _ => context.effects(body, value).is_empty(),
+    }
+}
+
+/// Two conditions that both have `outcome` if `condition` has it.
+pub(crate) fn necessary_parts(body: &Body, condition: Value, outcome: bool) -> Option<[Value; 2]> {
+    let is = |value, truth: bool| body.as_bits(value) == Some(truth.into());
+    match (body[condition].op, body.operands(condition)) {
+        (Op::Binary(BinaryOp::And), &[a, b]) if outcome => Some([a, b]),
+        (Op::Binary(BinaryOp::Or), &[a, b]) if !outcome => Some([a, b]),
+        (Op::Select, &[a, b, otherwise]) if outcome && is(otherwise, false) => Some([a, b]),
+        (Op::Select, &[a, then, b]) if !outcome && is(then, true) => Some([a, b]),
+        _ => None,
     }
 }
 

@@ -36,6 +36,11 @@ impl Uniformity {
         this
     }
 
+    /// Whether threads that run together may have different values.
+    pub fn varies(&self, value: Value) -> bool {
+        self.varies[value.index()]
+    }
+
     /// Whether threads may reach `join` by different edges, or a loop's header in different trips.
     pub fn is_divergent(&self, flow: &Flow, join: Block) -> bool {
         let fork = flow.dominators().parent(join).map_or(0, |fork| flow.graph.rank(fork));

@@ -20,4 +20,5 @@ pub(crate) mod sink;
 pub(crate) mod space_tests;
 pub(crate) mod spaces;
 pub(crate) mod stack_slots;
+pub(crate) mod strides;
 pub(crate) mod vectorize;

@@ -12,7 +12,7 @@ pub(crate) const PASS: FunctionPass = FunctionPass { name: "flatten", run };
 /// The most that the arms of one branch may cost together.
 const ARM_COST: u32 = 6;
 /// The most that computing a second condition may cost.
-const CONDITION_COST: u32 = 2;
+const CONDITION_COST: u32 = 4;
 const SELECTS: usize = 8;
 /// Each edit reads whole phis, so wider joins are left alone.
 const PREDECESSORS: u32 = 32;
@@ -102,13 +102,6 @@ impl Flattener<'_> {
         cfg::append_before_terminator(self.body, block, instructions);
     }
 
-    /// Takes the terminator off `block`, to be put back by the caller.
-    fn reopen(&mut self, block: Block) -> Builder<'_> {
-        let location = self.body.location(self.body.terminator(block));
-        self.body.instructions_mut(block).pop();
-        Builder { body: self.body, block, location }
-    }
-
     /// A triangle or a diamond that starts at `block`.
     fn select_between_arms(&mut self, block: Block) -> Option<()> {
         let (condition, targets) = self.branch_of(block)?;
@@ -129,7 +122,7 @@ impl Flattener<'_> {
             return None;
         }
         arms.into_iter().filter(|&arm| arm != block).for_each(|arm| self.absorb(block, arm));
-        let mut builder = self.reopen(block);
+        let mut builder = cfg::reopen(self.body, block);
         merge_entries(&mut builder, join, condition, arms);
         builder.jump(join);
         self.entries[join.index()] -= 1;
@@ -155,7 +148,7 @@ impl Flattener<'_> {
             return None;
         }
         self.absorb(block, middle);
-        let mut builder = self.reopen(block);
+        let mut builder = cfg::reopen(self.body, block);
         merge_entries(
             &mut builder,
             common,

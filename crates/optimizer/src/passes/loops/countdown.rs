@@ -4,8 +4,8 @@ use ptxc_ir::IntPredicate::{self, *};
 use ptxc_ir::{BinaryOp, Block, Body, Builder, CastOp, Intrinsic, Op, Type, Value};
 
 use super::evolution::{Evolution, Recurrence};
-use super::sum::{Factor, Sum};
-use crate::analysis::Reading;
+use crate::analysis::sum::{Factor, Sum};
+use crate::analysis::{Reading, low_bits};
 
 /// An exit that compares a counter with a bound.
 pub(super) struct Countdown {
@@ -89,7 +89,15 @@ impl Countdown {
         let is_rising = matches!(stays, Ult | Slt | Ule | Sle);
         let reading = if stays.is_signed() { Reading::Signed } else { Reading::Unsigned };
         // Steps of one cannot skip the bound.
-        let meets_bound = stride == 1 && is_strict;
+        let last = match (stays.is_signed(), is_rising) {
+            (false, false) => 0,
+            (false, true) => u64::MAX,
+            (true, false) => 1 << (width - 1),
+            (true, true) => low_bits(width - 1),
+        };
+        let is_short_of_last =
+            body.as_bits(bound).is_some_and(|bits| bits != last & low_bits(width));
+        let meets_bound = stride == 1 && (is_strict || is_short_of_last);
         (stays != Eq && is_rising == (step > 0) && (meets_bound || never_wraps(reading)))
             .then_some(())?;
         let end = end.plus(&Sum::constant(if is_strict { 0 } else { step.signum() }))?;

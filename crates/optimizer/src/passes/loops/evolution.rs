@@ -6,9 +6,9 @@
 use ptxc_ir::{AddressSpace, BinaryOp, Body, CastOp, Flags, Op, Type, Types, Value};
 use rustc_hash::FxHashMap;
 
-use super::sum::{Factor, Sum};
 use super::{Homes, Shape};
 use crate::analysis::Reading;
+use crate::analysis::sum::{Factor, Sum};
 use crate::cfg;
 use crate::unit::Flow;
 

@@ -7,9 +7,9 @@ use ptxc_ir::{BinaryOp, Block, Body, CastOp, Effects, Intrinsic, Op, Type};
 
 use super::countdown::Countdown;
 use super::evolution::Evolution;
-use super::sum::Sum;
 use super::{Homes, Shape, innermost_loops, normalize};
 use crate::analysis::Reading;
+use crate::analysis::sum::Sum;
 use crate::cfg;
 use crate::unit::{Flow, FunctionPass, Unit};
 

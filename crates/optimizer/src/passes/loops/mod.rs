@@ -1,6 +1,7 @@
 //! The passes over loops, and the form that they need: one way in, and one way back.
 
 pub(crate) mod batch;
+pub(crate) mod checks;
 mod countdown;
 pub(crate) mod counters;
 mod evolution;
@@ -13,11 +14,11 @@ pub(crate) mod promote;
 pub(crate) mod rotate;
 pub(crate) mod scales;
 pub(crate) mod streams;
-mod sum;
 mod trip_count;
 mod trips;
 pub(crate) mod unroll;
 mod unroll_policy;
+pub(crate) mod unswitch;
 pub(crate) mod untangle;
 
 use std::rc::Rc;

@@ -1,29 +1,31 @@
 //! Runs the first trip of a loop ahead of it, where a flag tells that trip from all others.
 
-use ptxc_ir::{FunctionAttributes, Op, Type, Unroll, Value};
+use ptxc_ir::{Op, Type, Unroll, Value};
 
-use super::trips::TripCopier;
+use super::trips::{self, TripCopier};
 use super::{Shape, innermost_loops, normalize};
-use crate::analysis::cost;
 use crate::passes::sroa;
 use crate::unit::{Flow, FunctionPass, Unit};
 use crate::{Level, cfg, duplicate};
 
 pub(crate) const PASS: FunctionPass = FunctionPass { name: "peel", run };
 
-/// The most that a trip which is copied may cost, and the most instructions in it.
+/// The most that a trip which is copied may cost.
 const COST: u32 = 150;
-const INSTRUCTIONS: usize = 600;
+/// How many phis that might be flags are looked at.
+const FLAGS: usize = 8;
 
 fn run(unit: &mut Unit) -> bool {
-    if unit.options.level < Level::O2
-        || unit.function.attributes.contains(FunctionAttributes::OPT_SIZE)
-    {
+    if !unit.may_grow_from(Level::O2) {
         return false;
     }
     let Some(flow) = normalize(unit) else { return false };
     let mut shapes = innermost_loops(unit.body, &flow);
-    shapes.retain(|shape| has_first_trip_flag(unit, shape) && may_peel(unit, &flow, shape));
+    shapes.retain(|shape| {
+        has_first_trip_flag(unit, &flow, shape)
+            && unit.body[unit.body.terminator(shape.latch)].op.unroll() == Unroll::Default
+            && trips::may_copy(unit, &flow, shape, COST)
+    });
     if shapes.is_empty() {
         return false;
     }
@@ -49,26 +51,20 @@ fn run(unit: &mut Unit) -> bool {
     true
 }
 
-/// Frontends keep such a flag in a byte as often as in a bit.
-fn has_first_trip_flag(unit: &Unit, shape: &Shape) -> bool {
+/// Frontends keep such a flag in a byte as often as in a bit. A wider one is a number that is used up
+/// in the first trip, as that of Rust's `skip` is.
+fn has_first_trip_flag(unit: &Unit, flow: &Flow, shape: &Shape) -> bool {
     let body = &*unit.body;
-    body.phis(shape.header).iter().any(|&phi| {
-        let later = cfg::incoming_value(body, phi, shape.latch);
-        matches!(body[phi].ty, Type::I1 | Type::I8)
-            && later.is_some_and(|later| body.as_bits(later).is_some())
-    })
-}
-
-fn may_peel(unit: &Unit, flow: &Flow, shape: &Shape) -> bool {
-    let (context, body) = (unit.context, &*unit.body);
-    let all = || flow.loops().blocks(shape.this).iter().flat_map(|&block| body.instructions(block));
-    let is_plain = |&value: &Value| {
-        !matches!(body[value].op, Op::Asm(_))
-            && duplicate::may_copy_to_other_path(context, body, value)
+    let is_tested = |phi: Value| {
+        let blocks = flow.loops().blocks(shape.this).iter();
+        let mut conditions =
+            blocks.filter_map(|&block| body.operands(body.terminator(block)).first());
+        conditions
+            .any(|&test| matches!(body[test].op, Op::ICmp(_)) && body.operands(test)[0] == phi)
     };
-    body[body.terminator(shape.latch)].op.unroll() == Unroll::Default
-        && all().nth(INSTRUCTIONS).is_none()
-        && all().all(is_plain)
-        && all().map(|&value| cost(body, value)).sum::<u32>() <= COST
-        && !shape.exits_to_wide_phis(body, flow)
+    let settling = body.phis(shape.header).iter().filter(|&&phi| {
+        cfg::incoming_value(body, phi, shape.latch)
+            .is_some_and(|later| body.as_bits(later).is_some())
+    });
+    settling.take(FLAGS).any(|&phi| matches!(body[phi].ty, Type::I1 | Type::I8) || is_tested(phi))
 }

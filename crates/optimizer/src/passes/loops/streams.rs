@@ -11,10 +11,10 @@ use rustc_hash::FxHashSet;
 
 use super::countdown::Countdown;
 use super::evolution::{Evolution, Recurrence};
-use super::sum::{Product, Sum};
 use super::{Homes, Shape, batch, innermost_loops, normalize, unroll_policy};
 use crate::analysis::Object;
 use crate::analysis::Reading;
+use crate::analysis::sum::{Product, Sum};
 use crate::cfg;
 use crate::unit::{FunctionPass, Unit};
 

@@ -1,11 +1,27 @@
 //! Copying whole trips of a detached loop.
 
-use ptxc_ir::{Block, Body, EntityRef, SecondaryMap, Value};
+use ptxc_ir::{Block, Body, EntityRef, Op, SecondaryMap, Value};
 
 use super::Shape;
+use crate::analysis::cost;
 use crate::cfg;
 use crate::duplicate::{self, Copies};
-use crate::unit::Flow;
+use crate::unit::{Flow, Unit};
+
+/// Whether a loop may be copied to another path, and costs no more than `most`.
+pub(super) fn may_copy(unit: &Unit, flow: &Flow, shape: &Shape, most: u32) -> bool {
+    let (context, body) = (unit.context, &*unit.body);
+    let all = || flow.loops().blocks(shape.this).iter().flat_map(|&block| body.instructions(block));
+    let is_plain = |&value: &Value| {
+        !matches!(body[value].op, Op::Asm(_))
+            && duplicate::may_copy_to_other_path(context, body, value)
+    };
+    // Many instructions cost nothing but compile time.
+    all().nth(4 * most as usize).is_none()
+        && all().all(is_plain)
+        && all().map(|&value| cost(body, value)).sum::<u32>() <= most
+        && !shape.exits_to_wide_phis(body, flow)
+}
 
 /// A phi after the loop.
 struct Output {
@@ -52,13 +68,22 @@ impl<'a> TripCopier<'a> {
     /// Copies the loop's blocks once. The copy loops to itself, and in place of the header's phis it
     /// has the latest copies of what they get from `from`.
     pub fn copy(&mut self, body: &mut Body, shape: &Shape, from: Block) {
-        let loops = self.flow.loops();
         self.values.enter(body, from, shape.header);
+        self.copy_blocks(body, shape, body.phis(shape.header).len());
+    }
+
+    /// Copies the loop with its header's phis, which name the same preheader.
+    pub fn copy_loop(&mut self, body: &mut Body, shape: &Shape) {
+        self.copy_blocks(body, shape, 0);
+    }
+
+    fn copy_blocks(&mut self, body: &mut Body, shape: &Shape, skipped_phis: usize) {
+        let loops = self.flow.loops();
         let first_copy = body.block_count();
         for &block in loops.blocks(shape.this) {
             let copy = body.add_block();
             self.blocks[block] = Some(copy);
-            let skipped = if block == shape.header { body.phis(block).len() } else { 0 };
+            let skipped = if block == shape.header { skipped_phis } else { 0 };
             for index in skipped..body.instructions(block).len() {
                 self.values.append_verbatim(body, copy, body.instructions(block)[index]);
             }

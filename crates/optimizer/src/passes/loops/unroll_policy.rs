@@ -26,8 +26,6 @@ const SHORT_COST: u32 = 64;
 /// The most that a batch of trips may cost, and the most trips in it.
 const BATCH_COST: u32 = 192;
 const BATCH_TRIPS: u32 = 8;
-/// What a batch of trips may cost for those left over to be straight code.
-const STRAIGHT_REST_COST: u32 = 160;
 /// What a barrier counts for: nothing overlaps across it, so its copies gain little.
 const BARRIER_COST: u32 = 8;
 
@@ -232,8 +230,7 @@ pub(super) fn batching(unit: &Unit, flow: &Flow, shape: &Shape) -> Option<Batchi
         flow.loops().blocks(shape.this).iter().flat_map(|&block| body.instructions(block)).copied()
     };
     let request = body[body.terminator(shape.latch)].op.unroll();
-    let is_free = unit.options.level == Level::O3
-        && !unit.function.attributes.contains(FunctionAttributes::OPT_SIZE)
+    let is_free = unit.may_grow_from(Level::O3)
         && !all().any(|value| matches!(body[value].op, Op::Call(_) | Op::Asm(_)));
     let copies = match request {
         Unroll::Count(count) => u32::from(count).min(COST_ON_REQUEST / trip),
@@ -246,7 +243,7 @@ pub(super) fn batching(unit: &Unit, flow: &Flow, shape: &Shape) -> Option<Batchi
     (copies > 1 && may_copy && !shape.exits_to_wide_phis(body, flow)).then(|| Batching {
         copies,
         is_requested: matches!(request, Unroll::Count(_)),
-        has_rolled_rest: copies * trip > STRAIGHT_REST_COST,
+        has_rolled_rest: copies * trip > BATCH_COST,
         growth: 2 * copies * all().count() as u32,
     })
 }

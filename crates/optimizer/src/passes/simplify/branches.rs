@@ -66,6 +66,31 @@ impl Simplifier<'_, '_> {
         (dominates || on_every_edge).then_some(only)
     }
 
+    /// Where the conditions in force say that an entry of a later phi equals its constant ones, it
+    /// becomes one of them: `if n != 0 { n = 0 }` leaves 0 either way.
+    pub(super) fn pin_phi_entries(&mut self) {
+        let block = self.block;
+        let (&[next], true) = (self.body.successors(block), self.conditions.pins_integers()) else {
+            return;
+        };
+        let count = if self.flow.graph.predecessors(next).len() == 2 {
+            self.body.phis(next).len()
+        } else {
+            0
+        };
+        for index in 0..count {
+            let phi = self.body.instructions(next)[index];
+            let &[first, second] = self.body.operands(phi) else { continue };
+            let own = usize::from(self.body.blocks_of(phi)[1] == block);
+            let [entry, other] = if own == 0 { [first, second] } else { [second, first] }
+                .map(|value| self.body.resolve(value));
+            if self.body.as_bits(other).is_some() && self.value_here(entry) == Some(other) {
+                self.body.operands_mut(phi)[own] = other;
+                self.changed = true;
+            }
+        }
+    }
+
     /// Turns a branch on a constant into a jump. Phis learn of that when the walk gets to them.
     pub(super) fn terminator(&mut self, terminator: Value) -> Exits {
         let (op, Some(&tested)) =

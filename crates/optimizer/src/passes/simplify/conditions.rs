@@ -4,7 +4,7 @@ use ptxc_ir::{BinaryOp, Block, CastOp, Flags, IntPredicate, Op, Type, Value};
 use rustc_hash::FxHashMap;
 
 use super::Simplifier;
-use crate::analysis::{Fact, Saved, low_bits};
+use crate::analysis::{Fact, Saved, low_bits, necessary_parts};
 
 /// How far a condition is taken apart.
 const DEPTH: u32 = 4;
@@ -48,6 +48,11 @@ pub(super) struct Conditions {
 impl Conditions {
     pub fn is_empty(&self) -> bool {
         self.log.is_empty()
+    }
+
+    /// Whether some integer other than a condition is known to be a constant.
+    pub fn pins_integers(&self) -> bool {
+        self.pinned_since.is_some()
     }
 
     /// The outcome of a comparison, if earlier ones of the same values decide it.
@@ -124,23 +129,19 @@ impl Simplifier<'_, '_> {
     fn assume_within(&mut self, condition: Value, holds: bool, depth: u32) {
         self.refine(condition, Fact::exactly(holds.into(), 1), 0);
         let Some(depth) = depth.checked_sub(1) else { return };
-        let is = |value, truth: bool| self.body.as_bits(value) == Some(truth.into());
-        let (first, second) = match (self.body[condition].op, self.body.operands(condition)) {
-            (Op::ICmp(predicate), &[left, right]) => {
-                let predicate = if holds { predicate } else { predicate.inverse() };
-                return self.assume_comparison(predicate, left, right);
-            }
-            (Op::Binary(BinaryOp::Xor), &[inner, one]) if is(one, true) => {
-                return self.assume_within(inner, !holds, depth);
-            }
-            (Op::Binary(BinaryOp::And), &[a, b]) if holds => (a, b),
-            (Op::Binary(BinaryOp::Or), &[a, b]) if !holds => (a, b),
-            (Op::Select, &[a, b, otherwise]) if holds && is(otherwise, false) => (a, b),
-            (Op::Select, &[a, then, b]) if !holds && is(then, true) => (a, b),
-            _ => return,
-        };
-        self.assume_within(first, holds, depth);
-        self.assume_within(second, holds, depth);
+        if let Some(parts) = necessary_parts(self.body, condition, holds) {
+            parts.into_iter().for_each(|part| self.assume_within(part, holds, depth));
+        } else if let Some(inner) = self.negated(condition) {
+            self.assume_within(inner, !holds, depth);
+        } else if let (Op::ICmp(predicate), &[left, right]) =
+            (self.body[condition].op, self.body.operands(condition))
+        {
+            self.assume_comparison(
+                if holds { predicate } else { predicate.inverse() },
+                left,
+                right,
+            );
+        }
     }
 
     fn assume_comparison(&mut self, predicate: IntPredicate, left: Value, right: Value) {

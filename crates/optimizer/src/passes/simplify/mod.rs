@@ -139,6 +139,7 @@ impl Simplifier<'_, '_> {
         self.prepare_operands(terminator);
         self.exits[block.index()] =
             if is_impossible { self.dead_end(terminator) } else { self.terminator(terminator) };
+        self.pin_phi_entries();
         self.kept.push(terminator);
         self.history.leave(block);
         if std::mem::take(&mut self.has_dead_stores) {

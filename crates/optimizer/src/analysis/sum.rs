@@ -1,4 +1,4 @@
-//! Polynomials in values that stay the same throughout a loop, and the code that computes them.
+//! Polynomials in values, and the code that computes them.
 
 use ptxc_ir::{BinaryOp, Builder, CastOp, Type, Value};
 use smallvec::{SmallVec, smallvec};
@@ -8,19 +8,19 @@ const TERMS: usize = 8;
 const FACTORS: usize = 3;
 
 /// A value as a whole number.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Factor {
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Factor {
     pub value: Value,
     pub is_unsigned: bool,
 }
 
 /// A product of values, in order. The empty one is 1.
-pub(super) type Product = SmallVec<[Factor; 2]>;
+pub(crate) type Product = SmallVec<[Factor; 2]>;
 
 /// Multiples of distinct products, in order. Arithmetic gives `None` where a sum would get too long
 /// or a coefficient overflow.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Sum {
+pub(crate) struct Sum {
     terms: SmallVec<[(Product, i64); 2]>,
 }
 
