@@ -31,8 +31,7 @@ impl Body {
         self.text.push('\t');
         while let Some(dollar) = memchr::memchr(b'$', rest.as_bytes()) {
             self.text.push_str(&rest[..dollar]);
-            let (escape, mut length) = split_escape(&rest[dollar..]);
-            let (number, modifier) = escape.split_once(':').unwrap_or((escape, ""));
+            let (number, modifier, mut length) = split_escape(&rest[dollar..]);
             let index =
                 number.parse::<u32>().ok().filter(|&index| index < operands.end - operands.start);
             let operand = index.map(|index| self.operands[(operands.start + index) as usize]);
@@ -68,14 +67,16 @@ impl Body {
     }
 }
 
-/// What the escape at the start of `text` says, without `$` and braces, and its whole length.
-fn split_escape(text: &str) -> (&str, usize) {
+/// What the escape at the start of `text` says before and after its colon, and its whole length.
+#[inline]
+fn split_escape(text: &str) -> (&str, &str, usize) {
     let rest = &text[1..];
     if let Some((inside, _)) = rest.strip_prefix('{').and_then(|rest| rest.split_once('}')) {
-        return (inside, inside.len() + 3);
+        let (number, modifier) = inside.split_once(':').unwrap_or((inside, ""));
+        return (number, modifier, inside.len() + 3);
     }
     let length = rest.bytes().take_while(u8::is_ascii_digit).count().max(1).min(rest.len());
-    (&rest[..length], length + 1)
+    (&rest[..length], "", length + 1)
 }
 
 pub(crate) fn is_printable(text: &str) -> bool {

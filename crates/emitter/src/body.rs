@@ -9,19 +9,26 @@ use crate::{
 /// The condition under which an instruction runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Guard {
-    pub(crate) predicate: Register,
+    // A `Register` would bring its padding into every statement.
+    pub(crate) number: u32,
+    class: RegisterClass,
     pub(crate) negated: bool,
 }
 
 impl Guard {
     /// `@%p`
     pub const fn when(predicate: Register) -> Self {
-        Self { predicate, negated: false }
+        Self { number: predicate.number, class: predicate.class, negated: false }
     }
 
     /// `@!%p`
     pub const fn unless(predicate: Register) -> Self {
-        Self { predicate, negated: true }
+        Self { negated: true, ..Self::when(predicate) }
+    }
+
+    #[inline]
+    pub(crate) const fn predicate(self) -> Register {
+        Register { class: self.class, number: self.number }
     }
 }
 
@@ -52,24 +59,32 @@ pub(crate) enum Statement {
         line: u32,
         column: u32,
     },
-    InlinedLocation {
-        place: (File, u32, u32),
-        function: InlinedFunction,
-        call: (File, u32, u32),
-    },
+    /// An index into the body's inlined locations.
+    InlinedLocation(u32),
     NoUnroll,
     /// The index, then the labels.
     BranchTable(Run),
     /// Opens the scope of the call with this signature index.
     OpenCall(u32),
+    /// The indices of a signature and an operand.
     Call {
         signature: u32,
-        callee: Operand,
+        callee: u32,
     },
     CloseCall,
     /// A piece of assembly text, and the operand that follows it.
     Text(Run, Option<u32>),
     Removed,
+}
+
+// Each clean-up reads them all.
+const _: () = assert!(size_of::<Statement>() == 24);
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct InlinedLocation {
+    pub place: (File, u32, u32),
+    pub function: InlinedFunction,
+    pub call: (File, u32, u32),
 }
 
 /// The code of a function. It belongs to no module, so bodies can be filled in parallel.
@@ -80,6 +95,7 @@ pub struct Body {
     pub(crate) text: String,
     pub(crate) signatures: Vec<Signature>,
     pub(crate) inlined_functions: Vec<String>,
+    pub(crate) inlined_locations: Vec<InlinedLocation>,
     /// The registers and labels that debug information names.
     pub(crate) kept: Vec<Operand>,
     pub(crate) register_counts: [u32; RegisterClass::ALL.len()],
@@ -102,9 +118,17 @@ impl Body {
         self.text.clear();
         self.signatures.clear();
         self.inlined_functions.clear();
+        self.inlined_locations.clear();
         self.kept.clear();
         self.register_counts.fill(0);
         (self.label_count, self.frame_size, self.frame_align) = (0, 0, 0);
+    }
+
+    /// For ptxc's own code generator: makes room for about so many more instructions.
+    #[doc(hidden)]
+    pub fn reserve(&mut self, instructions: usize) {
+        self.statements.reserve(instructions);
+        self.operands.reserve(3 * instructions);
     }
 
     /// A new register.
@@ -187,7 +211,8 @@ impl Body {
         function: InlinedFunction,
         call: (File, u32, u32),
     ) {
-        self.statements.push(Statement::InlinedLocation { place, function, call });
+        self.statements.push(Statement::InlinedLocation(self.inlined_locations.len() as u32));
+        self.inlined_locations.push(InlinedLocation { place, function, call });
     }
 
     /// Says that debug information names a register or a label, so that no clean-up removes or
@@ -220,7 +245,8 @@ impl Body {
     /// Makes the call that is open, to a function's name or to the address in a register.
     pub fn call(&mut self, callee: impl Into<Operand>) {
         let signature = (self.signatures.len() as u32).wrapping_sub(1);
-        self.statements.push(Statement::Call { signature, callee: callee.into() });
+        let callee = self.store(&[callee.into()]).start;
+        self.statements.push(Statement::Call { signature, callee });
     }
 
     /// Closes the scope of a call.

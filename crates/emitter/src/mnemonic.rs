@@ -31,11 +31,41 @@ macro_rules! words {
                     _ => None $($(.or_else(|| <$ty>::from_spelling(text).map(Self::$inner)))*)?,
                 }
             }
+        }
 
-            #[cfg(test)]
-            pub(crate) fn all() -> Vec<Self> {
-                let words = [$(Self::$variant),*].into_iter();
-                words $($(.chain(<$ty>::all().into_iter().map(Self::$inner)))*)?.collect()
+        #[allow(unused, reason = "not every kind of word is kept in tables, or holds others")]
+        impl $name {
+            const OWN_COUNT: usize = [$($text),*].len();
+            pub(crate) const COUNT: usize = Self::OWN_COUNT $($(+ <$ty>::COUNT)*)?;
+
+            /// Every word, in order of index.
+            pub(crate) const ALL: [Self; Self::COUNT] = {
+                let mut all = [[$(Self::$variant),*][0]; Self::COUNT];
+                $(all[Self::$variant.index()] = Self::$variant;)*
+                $($(
+                    let mut rest = <$ty>::ALL.as_slice();
+                    while let [inner, others @ ..] = rest {
+                        all[Self::$inner(*inner).index()] = Self::$inner(*inner);
+                        rest = others;
+                    }
+                )*)?
+                all
+            };
+
+            #[inline]
+            pub(crate) const fn index(self) -> usize {
+                enum Own { $($variant),* }
+                let mut first = Self::OWN_COUNT;
+                $($(
+                    if let Self::$inner(inner) = self {
+                        return first + inner.index();
+                    }
+                    first += <$ty>::COUNT;
+                )*)?
+                match self {
+                    $(Self::$variant => Own::$variant as usize,)*
+                    $($(Self::$inner(_) => first,)*)?
+                }
             }
         }
 
@@ -48,6 +78,19 @@ macro_rules! words {
     };
 }
 pub(crate) use words;
+
+/// An array with an entry for each word of a kind, in order of index.
+macro_rules! word_table {
+    ($kind:ty, |$word:ident| $entry:expr) => {{
+        let $word = <$kind>::ALL[0];
+        let (mut table, mut rest) = ([$entry; <$kind>::COUNT], <$kind>::ALL.as_slice());
+        while let &[$word, ref others @ ..] = rest {
+            (table[$word.index()], rest) = ($entry, others);
+        }
+        table
+    }};
+}
+pub(crate) use word_table;
 
 words! {
     /// An operation. [`Opcode::with`] adds modifiers.
@@ -143,20 +186,22 @@ words! {
     }
 }
 
-const MOST_MODIFIERS: usize = 7;
-
 /// An opcode and up to seven modifiers, printed in the order they were added.
-#[derive(Clone, Copy, Debug)]
-pub struct Mnemonic {
-    pub(crate) opcode: Opcode,
-    count: u8,
-    modifiers: [Modifier; MOST_MODIFIERS],
-}
+// A byte each, lowest first: the opcode's index and `OVERFLOW`, then one more than each modifier's
+// index. As a number it is built in a register, mostly at compile time.
+#[derive(Clone, Copy)]
+pub struct Mnemonic(u64);
+
+/// Where the seventh modifier stands.
+const LAST_SHIFT: u32 = 56;
+/// The bit that says that there were more.
+const OVERFLOW: u64 = 0x80;
+const _: () = assert!(Opcode::COUNT <= OVERFLOW as usize && Modifier::COUNT < 256);
 
 impl From<Opcode> for Mnemonic {
     #[inline]
     fn from(opcode: Opcode) -> Self {
-        Self { opcode, count: 0, modifiers: [Modifier::Rn; MOST_MODIFIERS] }
+        Self(opcode.index() as u64)
     }
 }
 
@@ -191,18 +236,17 @@ impl Mnemonic {
             mnemonic = mnemonic.with(Modifier::from_spelling(&text[start..end])?);
             start = end;
         }
-        mnemonic.modifiers().is_some().then_some(mnemonic)
+        (!mnemonic.has_overflowed()).then_some(mnemonic)
     }
 
     /// Adds a modifier.
     #[inline]
     #[must_use]
-    pub fn with(mut self, modifier: impl Into<Modifier>) -> Self {
-        if let Some(slot) = self.modifiers.get_mut(usize::from(self.count)) {
-            *slot = modifier.into();
+    pub fn with(self, modifier: impl Into<Modifier>) -> Self {
+        match (self.0 | 1).ilog2() / 8 * 8 {
+            LAST_SHIFT => Self(self.0 | OVERFLOW),
+            last => Self(self.0 | (modifier.into().index() as u64 + 1) << (last + 8)),
         }
-        self.count = self.count.saturating_add(1);
-        self
     }
 
     /// Adds a modifier, if there is one.
@@ -212,17 +256,52 @@ impl Mnemonic {
         modifier.map_or(self, |modifier| self.with(modifier))
     }
 
-    /// `None` if there are too many.
     #[inline]
-    pub(crate) fn modifiers(&self) -> Option<&[Modifier]> {
-        self.modifiers.get(..usize::from(self.count))
+    pub(crate) fn opcode(self) -> Opcode {
+        Opcode::ALL[self.opcode_index()]
+    }
+
+    #[inline]
+    pub(crate) fn opcode_index(self) -> usize {
+        (self.0 % OVERFLOW) as usize
+    }
+
+    #[inline]
+    pub(crate) fn is(self, opcode: Opcode) -> bool {
+        self.opcode_index() == opcode.index()
+    }
+
+    /// Whether more than seven modifiers were added.
+    #[inline]
+    pub(crate) fn has_overflowed(self) -> bool {
+        self.0 & OVERFLOW != 0
+    }
+
+    /// The modifiers that were kept.
+    #[inline]
+    pub(crate) fn modifiers(self) -> impl Iterator<Item = Modifier> {
+        self.modifier_indices().map(|index| Modifier::ALL[index])
+    }
+
+    #[inline]
+    pub(crate) fn modifier_indices(self) -> impl Iterator<Item = usize> {
+        let mut rest = self.0;
+        std::iter::from_fn(move || {
+            rest >>= 8;
+            usize::from(rest as u8).checked_sub(1)
+        })
     }
 }
 
 impl fmt::Display for Mnemonic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.opcode.as_str())?;
-        let mut modifiers = self.modifiers.iter().take(self.count.into());
-        modifiers.try_for_each(|modifier| f.write_str(modifier.as_str()))
+        f.write_str(self.opcode().as_str())?;
+        self.modifiers().try_for_each(|modifier| f.write_str(modifier.as_str()))
+    }
+}
+
+impl fmt::Debug for Mnemonic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Mnemonic({self})")
     }
 }

@@ -1,6 +1,6 @@
 //! A PTX module: its target, symbols and files.
 
-use std::fmt;
+use std::fmt::{self, Write};
 use std::hash::{Hash, Hasher};
 use std::sync::atomic::{AtomicU32, Ordering};
 
@@ -305,7 +305,17 @@ impl Module {
     /// [`set_target`](Self::set_target) has taken away something that the module needs.
     pub fn to_ptx(&self) -> Result<String, Error> {
         check::module(self)?;
-        Ok(self.to_string())
+        Ok(self.to_ptx_unchecked())
+    }
+
+    /// For ptxc's own code generator, whose tests make the check.
+    #[doc(hidden)]
+    pub fn to_ptx_unchecked(&self) -> String {
+        let code: usize = self.definitions.iter().map(|definition| definition.text.len()).sum();
+        // With room for the declarations, in most modules.
+        let mut text = String::with_capacity(code + code / 8);
+        _ = write!(text, "{self}");
+        text
     }
 
     /// The name that a symbol has in the PTX; `None` for a symbol of another module.

@@ -19,7 +19,14 @@ pub enum RegisterClass {
 }
 
 impl RegisterClass {
-    pub(crate) const ALL: [Self; 5] = [Self::Pred, Self::B16, Self::B32, Self::B64, Self::B128];
+    pub(crate) const COUNT: usize = 5;
+    pub(crate) const ALL: [Self; Self::COUNT] =
+        [Self::Pred, Self::B16, Self::B32, Self::B64, Self::B128];
+
+    #[inline]
+    pub(crate) const fn index(self) -> usize {
+        self as usize
+    }
 
     /// The type that such a register is declared with.
     #[inline]

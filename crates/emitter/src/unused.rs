@@ -2,7 +2,8 @@
 
 use crate::body::Statement;
 use crate::grammar::Effect;
-use crate::{Body, Mnemonic, Modifier, Operand, Register, StateSpace};
+use crate::mnemonic::word_table;
+use crate::{Body, Mnemonic, Modifier, Opcode, Operand, Register, StateSpace};
 
 /// How often each register and label is read.
 struct Uses {
@@ -18,22 +19,26 @@ impl Uses {
             .get_mut((self.first_of_class[register.class as usize] + register.number) as usize)
     }
 
-    #[inline]
+    #[inline(always)]
     fn add(&mut self, body: &Body, operands: &[Operand], change: i32) {
         for operand in operands {
-            let count = match *operand {
-                Operand::Register(register) | Operand::Indirect(register, _) => self.of(register),
-                Operand::Label(label) => self.counts.get_mut(label.0 as usize),
-                Operand::Vector(_) => {
-                    elements(body, operand)
-                        .iter()
-                        .for_each(|element| self.add_element(element, change));
-                    None
+            match *operand {
+                Operand::Register(register) | Operand::Indirect(register, _) => {
+                    self.of(register).into_iter().for_each(|count| *count += change)
                 }
-                _ => None,
-            };
-            count.into_iter().for_each(|count| *count += change);
+                Operand::Label(_) | Operand::Vector(_) => self.add_other(body, operand, change),
+                _ => {}
+            }
         }
+    }
+
+    /// Out of line, so that the common operands take no jump through a table.
+    #[inline(never)]
+    fn add_other(&mut self, body: &Body, operand: &Operand, change: i32) {
+        if let Operand::Label(label) = operand {
+            self.counts.get_mut(label.0 as usize).into_iter().for_each(|count| *count += change);
+        }
+        elements(body, operand).iter().for_each(|element| self.add_element(element, change));
     }
 
     fn add_element(&mut self, element: &Operand, change: i32) {
@@ -42,15 +47,17 @@ impl Uses {
         }
     }
 
+    #[inline]
     fn is_read(&mut self, operand: &Operand) -> bool {
         match *operand {
             Operand::Register(register) => self.of(register).is_none_or(|count| *count > 0),
-            _ => *operand != Operand::Sink,
+            _ => !matches!(operand, Operand::Sink),
         }
     }
 }
 
 /// The elements of a vector; any other operand alone.
+#[inline]
 pub(crate) fn elements<'a>(body: &'a Body, operand: &'a Operand) -> &'a [Operand] {
     match *operand {
         Operand::Vector(vector) => {
@@ -61,13 +68,18 @@ pub(crate) fn elements<'a>(body: &'a Body, operand: &'a Operand) -> &'a [Operand
     }
 }
 
+const EFFECTS: [Effect; Opcode::COUNT] = word_table!(Opcode, |opcode| opcode.row().effect);
+
 /// Whether an instruction does nothing but write its first operand.
-pub(crate) fn only_writes_result(mnemonic: &Mnemonic, operands: &[Operand]) -> bool {
-    match mnemonic.opcode.row().effect {
+#[inline]
+pub(crate) fn only_writes_result(mnemonic: Mnemonic, operands: &[Operand]) -> bool {
+    match EFFECTS[mnemonic.opcode_index()] {
         Effect::None => !matches!(operands, [] | [_, Operand::Special(_)]),
         Effect::Reads => {
-            let is_parameter = |words: &[Modifier]| words.contains(&StateSpace::Param.into());
-            !operands.is_empty() && mnemonic.modifiers().is_some_and(is_parameter)
+            let parameter = Modifier::from(StateSpace::Param).index();
+            !operands.is_empty()
+                && !mnemonic.has_overflowed()
+                && mnemonic.modifier_indices().any(|index| index == parameter)
         }
         Effect::Other => false,
     }
@@ -83,7 +95,7 @@ impl Body {
             match *statement {
                 Statement::Instruction { guard: None, mnemonic, operands } => {
                     let operands = &self.operands[operands.range()];
-                    if only_writes_result(&mnemonic, operands)
+                    if only_writes_result(mnemonic, operands)
                         && !elements(self, &operands[0]).iter().any(|result| uses.is_read(result))
                     {
                         uses.add(self, &operands[1..], -1);
@@ -111,17 +123,16 @@ impl Body {
             match *statement {
                 Statement::Instruction { guard, mnemonic, operands } => {
                     let operands = &self.operands[operands.range()];
-                    let written = usize::from(only_writes_result(&mnemonic, operands));
+                    let written = usize::from(only_writes_result(mnemonic, operands));
                     uses.add(self, &operands[written..], 1);
                     if let Some(guard) = guard {
-                        uses.add(self, &[guard.predicate.into()], 1);
+                        uses.add(self, &[guard.predicate().into()], 1);
                     }
                 }
                 Statement::BranchTable(operands) => {
                     uses.add(self, &self.operands[operands.range()], 1)
                 }
-                Statement::Call { callee, .. } => uses.add(self, &[callee], 1),
-                Statement::Text(_, Some(index)) => {
+                Statement::Call { callee: index, .. } | Statement::Text(_, Some(index)) => {
                     uses.add(self, &[self.operands[index as usize]], 1)
                 }
                 _ => {}

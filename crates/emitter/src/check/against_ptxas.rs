@@ -193,7 +193,7 @@ fn refusals<'a>(frame: &str, lines: &[&'a str], is_thorough: bool) -> BTreeMap<&
 }
 
 fn forms() -> impl Iterator<Item = (Opcode, &'static Form)> {
-    Opcode::all().into_iter().flat_map(|opcode| opcode.row().forms.iter().map(move |f| (opcode, f)))
+    Opcode::ALL.into_iter().flat_map(|opcode| opcode.row().forms.iter().map(move |f| (opcode, f)))
 }
 
 /// Every way to take one of each.
@@ -253,7 +253,7 @@ fn every_spelling_of_every_form() {
 
 #[test]
 fn a_modifier_more_or_less_or_another() {
-    let vocabulary = Modifier::all();
+    let vocabulary = Modifier::ALL;
     let mut disagreements = String::new();
     for (mut trial, is_thorough) in with_both_assemblers() {
         for (opcode, form) in forms() {
@@ -339,7 +339,7 @@ fn each_form_on_the_targets_around_its_first() {
                 trial.push_suited(opcode, form, &words);
             }
         }
-        for register in SpecialRegister::all() {
+        for register in SpecialRegister::ALL {
             for (result, ty) in
                 [Type::Pred, Type::U16, Type::U32, Type::U64].into_iter().enumerate()
             {

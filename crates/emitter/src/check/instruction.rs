@@ -3,6 +3,7 @@
 use std::fmt::{self, Display};
 
 use ptxc_kernel_metadata::{Features, Requirement};
+use smallvec::SmallVec;
 
 use super::operand::Expected;
 use super::{Checker, Problem};
@@ -41,13 +42,17 @@ impl Checker<'_> {
         mnemonic: &Mnemonic,
         operands: &[Operand],
     ) -> Result<(), Problem> {
-        let words = Words(mnemonic.modifiers().ok_or("it has more than seven modifiers")?);
+        if mnemonic.has_overflowed() {
+            return Err("it has more than seven modifiers".into());
+        }
+        let modifiers: SmallVec<[Modifier; 7]> = mnemonic.modifiers().collect();
+        let words = Words(&modifiers);
         operands.iter().try_for_each(|&operand| self.exists(operand))?;
         if let Some(guard) = guard {
             self.guard(guard, operands)?;
         }
         let mut best = Misfit::Types;
-        for form in mnemonic.opcode.row().forms {
+        for form in mnemonic.opcode().row().forms {
             match self.fit(form, words, operands) {
                 Ok(further) => {
                     let features: Features = words.0.iter().map(|word| word.features()).collect();
@@ -64,8 +69,8 @@ impl Checker<'_> {
     }
 
     fn guard(&mut self, guard: Guard, operands: &[Operand]) -> Result<(), Problem> {
-        self.exists(guard.predicate.into())?;
-        if guard.predicate.class != RegisterClass::Pred {
+        self.exists(guard.predicate().into())?;
+        if guard.predicate().class != RegisterClass::Pred {
             return Err("a guard must be a predicate register".into());
         }
         let is_of_call = |operand: &Operand| {
@@ -124,11 +129,11 @@ fn has_types(form: &Form, words: Words) -> bool {
 }
 
 fn explain(misfit: &Misfit, mnemonic: &Mnemonic, words: Words, count: usize) -> Problem {
-    let opcode = mnemonic.opcode.as_str();
+    let opcode = mnemonic.opcode().as_str();
     let types: String = words.types().map(Type::as_str).collect();
     match misfit {
         Misfit::Types => {
-            let forms = mnemonic.opcode.row().forms;
+            let forms = mnemonic.opcode().row().forms;
             let (mut known, arity) = (Vec::new(), words.types().count());
             for &ty in forms.iter().flat_map(|form| form.types[0]) {
                 if !known.contains(&ty.into()) {
@@ -167,7 +172,7 @@ fn explain(misfit: &Misfit, mnemonic: &Mnemonic, words: Words, count: usize) -> 
 
 /// Whether some form with the instruction's types has `word`.
 fn takes_alone(mnemonic: &Mnemonic, words: Words, word: Modifier) -> bool {
-    let forms = mnemonic.opcode.row().forms.iter().filter(|form| has_types(form, words));
+    let forms = mnemonic.opcode().row().forms.iter().filter(|form| has_types(form, words));
     let mut choices = forms.flat_map(|form| form.required.iter().chain(form.optional));
     choices.any(|choice| choice.contains(&word))
 }

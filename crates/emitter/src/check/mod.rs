@@ -141,10 +141,12 @@ impl<'a> Checker<'a> {
             Statement::OpenCall(signature) => {
                 declaration::signature(&body.signatures[signature as usize], false)
             }
-            Statement::InlinedLocation { .. } => {
+            Statement::InlinedLocation(_) => {
                 self.require(Features::INLINED_AT.requirement(), "`inlined_at`")
             }
-            Statement::Call { signature, callee } => self.call(signature, callee),
+            Statement::Call { signature, callee } => {
+                self.call(signature, body.operands[callee as usize])
+            }
             Statement::Text(_, Some(operand)) => self.exists(body.operands[operand as usize]),
             _ => Ok(()),
         }

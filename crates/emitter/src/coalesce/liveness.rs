@@ -8,7 +8,7 @@ use super::flow::Flow;
 use super::{Candidates, as_move};
 use crate::body::Statement;
 use crate::unused::{elements, only_writes_result};
-use crate::{Body, Opcode, Operand};
+use crate::{Body, Opcode, Operand, Register};
 
 /// Points over which a register holds one value: in one block, or in a run of whole ones.
 #[derive(Clone, Copy)]
@@ -32,13 +32,14 @@ pub(super) enum Contents {
     Constant(i64),
 }
 
-/// The segments of each candidate, in order; `None` for those that the budget did not reach.
+/// The segments of each candidate, in order; none for those that the budget did not reach.
 pub(super) fn ranges(
     body: &Body,
     flow: &Flow,
     candidates: &Candidates,
+    moved_to: &[Register],
     budget: &mut usize,
-) -> Vec<Option<Segments>> {
+) -> Vec<Segments> {
     let count = candidates.registers.len();
     let mut scan = Scan {
         body,
@@ -47,8 +48,9 @@ pub(super) fn ranges(
         is_moved_to: vec![false; count],
         block: 0,
         block_start: 0,
+        text: Vec::new(),
     };
-    for (to, _) in body.statements.iter().filter_map(|statement| as_move(body, statement)) {
+    for &to in moved_to {
         candidates.find(to).into_iter().for_each(|number| scan.is_moved_to[number] = true);
     }
     (0..flow.block_count()).for_each(|block| scan.visit_block(flow, block));
@@ -60,8 +62,12 @@ pub(super) fn ranges(
         pending: Vec::new(),
         crossed: Vec::new(),
     };
-    let complete = |(number, segments)| walk.extend(number, segments, budget);
-    (0..).zip(scan.segments).map(complete).collect()
+    for (number, segments) in (0..).zip(&mut scan.segments) {
+        if walk.extend(number, segments, budget).is_none() {
+            segments.clear();
+        }
+    }
+    scan.segments
 }
 
 /// Tables that serve one candidate after another. An entry counts if it has that one's number.
@@ -78,7 +84,7 @@ struct Walk<'a> {
 
 impl Walk<'_> {
     /// Follows each value that is read before it is written back to where it comes from.
-    fn extend(&mut self, number: u32, mut local: Segments, budget: &mut usize) -> Option<Segments> {
+    fn extend(&mut self, number: u32, local: &mut Segments, budget: &mut usize) -> Option<()> {
         let (flow, contents) = (self.flow, Contents::Incoming(number));
         let whole = |block: u32| {
             let statements = flow.statements(block as usize);
@@ -90,7 +96,7 @@ impl Walk<'_> {
             }
         };
         self.pending.clear();
-        for (index, segment) in (0..).zip(&local) {
+        for (index, segment) in (0..).zip(&*local) {
             self.last_in_block[segment.block as usize] = (number, index);
             if segment.contents == contents && segment.start == whole(segment.block).start {
                 self.pending.push(segment.block);
@@ -98,7 +104,7 @@ impl Walk<'_> {
         }
         self.crossed.clear();
         while let Some(live_in) = self.pending.pop() {
-            for block in flow.predecessors(live_in as usize) {
+            for block in flow.predecessors(live_in as usize).iter().map(|&block| block as usize) {
                 *budget = budget.checked_sub(1)?;
                 if std::mem::replace(&mut self.seen[block], number) == number {
                     continue;
@@ -115,7 +121,7 @@ impl Walk<'_> {
             }
         }
         if self.crossed.is_empty() {
-            return Some(local);
+            return Some(());
         }
         self.crossed.sort_unstable();
         let runs = self.crossed.chunk_by(|a, b| a + 1 == *b);
@@ -123,7 +129,7 @@ impl Walk<'_> {
             runs.map(|run| Segment { end: whole(run[run.len() - 1]).end, ..whole(run[0]) }),
         );
         local.sort_unstable_by_key(|segment| segment.start);
-        Some(local)
+        Some(())
     }
 }
 
@@ -135,25 +141,29 @@ struct Scan<'a> {
     is_moved_to: Vec<bool>,
     block: u32,
     block_start: u32,
+    /// The operands of the current assembly statement, all of which it may write at any time.
+    text: Vec<&'a Operand>,
 }
 
 impl Scan<'_> {
     fn visit_block(&mut self, flow: &Flow, block: usize) {
         let (body, statements) = (self.body, flow.statements(block));
         (self.block, self.block_start) = (block as u32, 2 * statements.start as u32);
-        // The pieces of one assembly statement, all of whose operands it may write at any time.
-        let mut text = Vec::new();
         for (index, statement) in statements.clone().zip(&body.statements[statements]) {
             let point = 2 * index as u32;
             match *statement {
                 Statement::Instruction { guard, mnemonic, operands } => {
                     let operands = &body.operands[operands.range()];
-                    guard.into_iter().for_each(|guard| self.read(&guard.predicate.into(), point));
+                    guard.into_iter().for_each(|guard| self.read(&guard.predicate().into(), point));
                     let Some((first, sources)) = operands.split_first() else { continue };
                     sources.iter().for_each(|source| self.read(source, point));
                     let is_result =
-                        mnemonic.opcode == Opcode::Ld || only_writes_result(&mnemonic, operands);
-                    if guard.is_some() || !is_result {
+                        || mnemonic.is(Opcode::Ld) || only_writes_result(mnemonic, operands);
+                    if matches!(*first, Operand::Register(to) if self.candidates.find(to).is_none())
+                    {
+                        continue;
+                    }
+                    if guard.is_some() || !is_result() {
                         self.read(first, point);
                     }
                     let moved = as_move(body, statement).and_then(|(_, from)| self.contents(from));
@@ -162,11 +172,15 @@ impl Scan<'_> {
                 Statement::BranchTable(operands) => {
                     self.read(&body.operands[operands.start as usize], point)
                 }
-                Statement::Call { callee, .. } => self.read(&callee, point),
-                Statement::Text(_, Some(operand)) => text.push(&body.operands[operand as usize]),
+                Statement::Call { callee, .. } => self.read(&body.operands[callee as usize], point),
+                Statement::Text(_, Some(operand)) => {
+                    self.text.push(&body.operands[operand as usize])
+                }
                 Statement::Text(_, None) => {
+                    let mut text = std::mem::take(&mut self.text);
                     text.iter().for_each(|operand| self.read(operand, point));
                     text.drain(..).for_each(|operand| self.write(operand, point + 1, None));
+                    self.text = text;
                 }
                 _ => {}
             }
@@ -174,8 +188,8 @@ impl Scan<'_> {
     }
 
     /// What a source that has just been read holds.
-    fn contents(&self, source: Operand) -> Option<Contents> {
-        match source {
+    fn contents(&self, source: &Operand) -> Option<Contents> {
+        match *source {
             Operand::Integer(number) => Some(Contents::Constant(number)),
             Operand::Register(register) => {
                 Some(self.segments[self.candidates.find(register)?].last()?.contents)
@@ -184,27 +198,30 @@ impl Scan<'_> {
         }
     }
 
+    #[inline(always)]
     fn read(&mut self, operand: &Operand, point: u32) {
         for element in elements(self.body, operand) {
-            let (Operand::Register(register) | Operand::Indirect(register, _)) = *element else {
-                continue;
-            };
-            let Some(number) = self.candidates.find(register) else { continue };
-            let (segments, block) = (&mut self.segments[number], self.block);
-            let (start, contents) = match segments.last_mut() {
-                Some(last) if last.block == block => {
-                    last.end = last.end.max(point + 1);
-                    continue;
-                }
-                None if !self.is_moved_to[number] => {
-                    (point, Contents::Written(number as u32, point))
-                }
-                _ => (self.block_start, Contents::Incoming(number as u32)),
-            };
-            let end =
-                if contents == Contents::Incoming(number as u32) { point + 1 } else { point + 2 };
-            segments.push(Segment { start, end, contents, block });
+            if let Operand::Register(register) | Operand::Indirect(register, _) = *element
+                && let Some(number) = self.candidates.find(register)
+            {
+                self.read_candidate(number, point);
+            }
         }
+    }
+
+    fn read_candidate(&mut self, number: usize, point: u32) {
+        let (segments, block) = (&mut self.segments[number], self.block);
+        let (start, end, contents) = match segments.last_mut() {
+            Some(last) if last.block == block => {
+                last.end = last.end.max(point + 1);
+                return;
+            }
+            None if !self.is_moved_to[number] => {
+                (point, point + 2, Contents::Written(number as u32, point))
+            }
+            _ => (self.block_start, point + 1, Contents::Incoming(number as u32)),
+        };
+        segments.push(Segment { start, end, contents, block });
     }
 
     fn write(&mut self, operand: &Operand, point: u32, moved: Option<Contents>) {

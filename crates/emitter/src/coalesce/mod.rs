@@ -8,7 +8,7 @@ mod liveness;
 
 use std::cmp::Reverse;
 
-use self::flow::Flow;
+use self::flow::{Flow, is_boundary};
 use self::liveness::{Segment, Segments};
 use crate::body::Statement;
 use crate::{Body, Opcode, Operand, Register};
@@ -41,12 +41,21 @@ impl Candidates {
     }
 }
 
+/// A `mov` between two candidates.
+struct Move {
+    index: u32,
+    /// How many loops it stands in.
+    depth: i32,
+    /// Its destination and its source.
+    pair: [usize; 2],
+}
+
 /// The destination and source of an unguarded `mov` to one register.
 #[inline]
-fn as_move(body: &Body, statement: &Statement) -> Option<(Register, Operand)> {
+fn as_move<'a>(body: &'a Body, statement: &Statement) -> Option<(Register, &'a Operand)> {
     let Statement::Instruction { guard: None, mnemonic, operands } = statement else { return None };
-    match body.operands[operands.range()] {
-        [Operand::Register(to), from] if mnemonic.opcode == Opcode::Mov => Some((to, from)),
+    match *mnemonic.is(Opcode::Mov).then(|| &body.operands[operands.range()])? {
+        [Operand::Register(to), ref from] => Some((to, from)),
         _ => None,
     }
 }
@@ -55,35 +64,43 @@ impl Body {
     /// Removes moves between registers by renaming them, those in inner loops first. Assembly text
     /// must not branch to this body's labels.
     pub fn coalesce_moves(&mut self) {
-        let moves: Vec<_> = (self.statements.iter().enumerate())
-            .filter_map(|(index, statement)| match as_move(self, statement)? {
-                (to, Operand::Register(from)) if to.class == from.class => {
-                    Some((index, [to, from]))
+        let (mut moves, mut moved_to, mut boundaries) = (Vec::new(), Vec::new(), Vec::new());
+        for (index, statement) in (0..).zip(&self.statements) {
+            if let Some((to, from)) = as_move(self, statement) {
+                moved_to.push(to);
+                if let Operand::Register(from) = *from
+                    && to.class == from.class
+                {
+                    moves.push((index, [to, from]));
                 }
-                _ => None,
-            })
-            .collect();
+            } else if is_boundary(statement) {
+                boundaries.push(index);
+            }
+        }
         // A debugger may read a kept register anywhere.
         if moves.is_empty() || !self.kept.is_empty() {
             return;
         }
         let numbers = self.register_counts.map(|count| vec![0; count as usize + 1]);
         let mut candidates = Candidates { numbers, registers: Vec::new() };
-        let number = |(index, [to, from]): (usize, [Register; 2])| {
-            Some((index, [candidates.add(to)?, candidates.add(from)?]))
+        let flow = Flow::new(self, &boundaries);
+        let mut depth_at = flow.depths();
+        let number = |(index, [to, from]): (u32, [Register; 2])| {
+            let pair = [candidates.add(to)?, candidates.add(from)?];
+            Some(Move { index, depth: depth_at(index), pair })
         };
         let mut moves: Vec<_> = moves.into_iter().filter_map(number).collect();
-        let flow = Flow::new(self);
         let mut budget = WORK_PER_STATEMENT * self.statements.len();
-        let mut ranges = liveness::ranges(self, &flow, &candidates, &mut budget);
-        moves.sort_by_cached_key(|&(index, _)| Reverse(flow.depth_at(index)));
+        let mut ranges = liveness::ranges(self, &flow, &candidates, &moved_to, &mut budget);
+        moves.sort_by_key(|each| Reverse(each.depth));
 
         let mut leaders: Vec<usize> = (0..ranges.len()).collect();
         let mut merged = Vec::new();
-        for &(_, pair) in &moves {
+        for Move { pair, .. } in &moves {
             let [a, b] = pair.map(|number| leader(&mut leaders, number));
             let (kept, renamed) = (a.min(b), a.max(b));
-            if let Ok([Some(ours), Some(theirs)]) = ranges.get_disjoint_mut([kept, renamed])
+            if let Ok([ours, theirs]) = ranges.get_disjoint_mut([kept, renamed])
+                && !(ours.is_empty() || theirs.is_empty())
                 && let Some(left) = budget.checked_sub(ours.len() + theirs.len())
             {
                 budget = left;
@@ -94,33 +111,32 @@ impl Body {
         }
         // A leader comes before its members.
         (0..leaders.len()).for_each(|number| leaders[number] = leaders[leaders[number]]);
-        self.rename(|register| {
-            candidates
-                .find(register)
-                .map_or(register, |number| candidates.registers[leaders[number]])
-        });
-        for (index, [to, from]) in moves {
+        for Move { index, pair: [to, from], .. } in moves {
             if leaders[to] == leaders[from] {
-                self.statements[index] = Statement::Removed;
+                self.statements[index as usize] = Statement::Removed;
             }
         }
+        // A new number for every register spares a test that the processor cannot predict.
+        let mut renamed = candidates.numbers;
+        renamed.iter_mut().for_each(|class| (0..).zip(class).for_each(|(own, new)| *new = own));
+        for (register, leader) in candidates.registers.iter().zip(leaders) {
+            renamed[register.class.index()][register.number as usize] =
+                candidates.registers[leader].number;
+        }
+        self.rename(|Register { class, number }| {
+            renamed[class.index()].get(number as usize).copied().unwrap_or(number)
+        });
     }
 
-    fn rename(&mut self, mut renamed: impl FnMut(Register) -> Register) {
+    fn rename(&mut self, number_of: impl Fn(Register) -> u32) {
         for operand in &mut self.operands {
             if let Operand::Register(register) | Operand::Indirect(register, _) = operand {
-                *register = renamed(*register);
+                register.number = number_of(*register);
             }
         }
         for statement in &mut self.statements {
-            match statement {
-                Statement::Instruction { guard: Some(guard), .. } => {
-                    guard.predicate = renamed(guard.predicate)
-                }
-                Statement::Call { callee: Operand::Register(register), .. } => {
-                    *register = renamed(*register)
-                }
-                _ => {}
+            if let Statement::Instruction { guard: Some(guard), .. } = statement {
+                guard.number = number_of(guard.predicate());
             }
         }
     }

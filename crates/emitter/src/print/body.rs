@@ -1,17 +1,24 @@
 //! Prints a function's definition. Most of a module's text comes from here, so it avoids `fmt`.
 
-use std::fmt::Write;
-
-use super::{number, parameter};
-use crate::body::{Run, Statement};
+use super::parameter;
+use super::text::{Short, Text};
+use crate::body::{InlinedLocation, Run, Statement};
+use crate::mnemonic::word_table;
 use crate::module::{Entry, Kind};
+use crate::unused::elements;
 use crate::{
-    Body, Definition, Error, File, Guard, Mnemonic, Module, Name, Operand, Register, RegisterClass,
-    Signature, Symbol, names,
+    Body, Definition, Error, File, Guard, Mnemonic, Modifier, Module, Name, Opcode, Operand,
+    Register, RegisterClass, Signature, Symbol, names,
 };
 
 /// About the length of a line, to size the text in one go.
 const BYTES_PER_STATEMENT: usize = 32;
+
+static OPCODES: [Short; Opcode::COUNT] = word_table!(Opcode, |word| Short::new(word.as_str()));
+static MODIFIERS: [Short; Modifier::COUNT] =
+    word_table!(Modifier, |word| Short::new(word.as_str()));
+static PREFIXES: [Short; RegisterClass::ALL.len()] =
+    word_table!(RegisterClass, |class| Short::new(class.prefix()));
 
 pub(crate) fn function(
     module: &Module,
@@ -22,7 +29,7 @@ pub(crate) fn function(
     let Kind::Function(signature, _) = &entry.kind else {
         return Err(Error::Misuse("only a function has a body"));
     };
-    let mut out = String::with_capacity(256 + body.statements.len() * BYTES_PER_STATEMENT);
+    let mut out = Text::with_capacity(256 + body.statements.len() * BYTES_PER_STATEMENT);
     module.header(&mut out, entry, signature);
     let (header_length, references) = (out.len(), Vec::new());
     let mut printer = Printer { module, function, entry, body, out, references, misuse: None };
@@ -30,13 +37,13 @@ pub(crate) fn function(
     for (index, statement) in body.statements.iter().enumerate() {
         printer.statement(index, statement);
     }
-    printer.out.push_str("}\n");
+    printer.out.push("}\n");
     let Printer { out: text, references, misuse, .. } = printer;
     match misuse {
         Some(misuse) => Err(Error::Misuse(misuse)),
         None => Ok(Definition {
             function,
-            text,
+            text: text.into_string(),
             header_length,
             needs: Vec::new(),
             references,
@@ -52,10 +59,11 @@ pub(crate) fn statement(
     body: &Body,
     index: usize,
 ) -> Result<String, Error> {
-    let (entry, out, references) = (module.entry(function)?, String::new(), Vec::new());
+    let (entry, out, references) = (module.entry(function)?, Text::default(), Vec::new());
     let mut printer = Printer { module, function, entry, body, out, references, misuse: None };
     printer.statement(index, &body.statements[index]);
-    let words: Vec<_> = printer.out.split_whitespace().collect();
+    let line = printer.out.into_string();
+    let words: Vec<_> = line.split_whitespace().collect();
     Ok(words.join(" ").trim_end_matches(';').to_owned())
 }
 
@@ -64,28 +72,34 @@ struct Printer<'a> {
     function: Symbol,
     entry: &'a Entry,
     body: &'a Body,
-    out: String,
+    out: Text,
     references: Vec<Symbol>,
     misuse: Option<&'static str>,
 }
 
 impl Printer<'_> {
-    #[inline]
+    #[inline(always)]
     fn text(&mut self, text: &str) {
-        self.out.push_str(text);
+        self.out.push(text);
     }
 
     /// One of our own names.
-    fn own(&mut self, stem: &str, index: impl itoa::Integer) {
+    #[inline]
+    fn own(&mut self, stem: &str, index: impl itoa::Integer + TryInto<u32>) {
         self.text(stem);
-        number(&mut self.out, index);
-        self.out.push_str(&self.module.names.own_suffix);
+        self.out.number(index);
+        if !self.module.names.own_suffix.is_empty() {
+            self.text(&self.module.names.own_suffix);
+        }
     }
 
+    #[inline]
     fn place(&mut self, prefix: &str, (file, line, column): (File, u32, u32)) {
-        for (before, value) in [(prefix, file.0), (" ", line), (" ", column)] {
-            self.text(before);
-            number(&mut self.out, value);
+        self.text(prefix);
+        self.out.number(file.0);
+        for value in [line, column] {
+            self.text(" ");
+            self.out.number(value);
         }
     }
 
@@ -93,14 +107,14 @@ impl Printer<'_> {
         self.text("{\n");
         let start = self.out.len();
         if self.body.frame_align > 0 {
-            _ = write!(self.out, "\t.local .align {} .b8 \t", self.body.frame_align);
+            self.text(&format!("\t.local .align {} .b8 \t", self.body.frame_align));
             self.name(Name::Frame);
-            _ = writeln!(self.out, "[{}];", self.body.frame_size.max(1));
+            self.text(&format!("[{}];\n", self.body.frame_size.max(1)));
         }
         for (class, count) in RegisterClass::ALL.into_iter().zip(self.body.register_counts) {
             if count > 0 {
                 self.out.extend(["\t.reg ", class.ty().as_str(), " \t", class.prefix(), "<"]);
-                number(&mut self.out, count + 1);
+                self.out.number(count + 1);
                 self.text(">;\n");
             }
         }
@@ -112,21 +126,23 @@ impl Printer<'_> {
     #[inline]
     fn statement(&mut self, index: usize, statement: &Statement) {
         match *statement {
-            Statement::Instruction { guard, ref mnemonic, operands } => {
+            Statement::Instruction { guard, mnemonic, operands } => {
                 self.instruction(guard, mnemonic, operands);
             }
             Statement::Label(label) => {
-                self.operand(label.into());
+                self.any_operand(&label.into());
                 self.text(":\n");
             }
             Statement::Location { file, line, column } => {
                 self.place("\t.loc\t", (file, line, column));
                 self.text("\n");
             }
-            Statement::InlinedLocation { place, function, call } => {
+            Statement::InlinedLocation(location) => {
+                let InlinedLocation { place, function, call } =
+                    self.body.inlined_locations[location as usize];
                 self.place("\t.loc\t", place);
                 self.out.extend([", function_name ", names::STRING]);
-                number(&mut self.out, self.function.index());
+                self.out.number(self.function.index());
                 self.own("_", function.0);
                 self.place(", inlined_at ", call);
                 self.text("\n");
@@ -137,6 +153,7 @@ impl Printer<'_> {
                 self.open_call(&self.body.signatures[signature as usize])
             }
             Statement::Call { signature, callee } => {
+                let callee = self.body.operands[callee as usize];
                 match self.body.signatures.get(signature as usize) {
                     Some(signature) => self.call(index, signature, callee),
                     None => {
@@ -147,9 +164,9 @@ impl Printer<'_> {
             }
             Statement::CloseCall => self.text("\t}\n"),
             Statement::Text(text, operand) => {
-                self.out.push_str(&self.body.text[text.range()]);
+                self.out.push(&self.body.text[text.range()]);
                 if let Some(operand) = operand {
-                    self.operand(self.body.operands[operand as usize]);
+                    self.operand(&self.body.operands[operand as usize]);
                 }
             }
             Statement::Removed => {}
@@ -157,22 +174,23 @@ impl Printer<'_> {
     }
 
     #[inline]
-    fn instruction(&mut self, guard: Option<Guard>, mnemonic: &Mnemonic, operands: Run) {
+    fn instruction(&mut self, guard: Option<Guard>, mnemonic: Mnemonic, operands: Run) {
         self.text("\t");
         if let Some(guard) = guard {
             self.text(if guard.negated { "@!" } else { "@" });
-            self.register(guard.predicate);
+            self.register(guard.predicate());
             self.text(" ");
         }
-        self.text(mnemonic.opcode.as_str());
-        match mnemonic.modifiers() {
-            Some(modifiers) => modifiers.iter().for_each(|modifier| self.text(modifier.as_str())),
-            None => self.misuse = Some("an instruction has more than seven modifiers"),
+        self.out.short(&OPCODES[mnemonic.opcode_index()]);
+        if mnemonic.has_overflowed() {
+            self.misuse = Some("an instruction has more than seven modifiers");
+        } else {
+            mnemonic.modifier_indices().for_each(|index| self.out.short(&MODIFIERS[index]));
         }
         if let [first, rest @ ..] = &self.body.operands[operands.range()] {
             self.text(" \t");
-            self.operand(*first);
-            for &operand in rest {
+            self.operand(first);
+            for operand in rest {
                 self.text(", ");
                 self.operand(operand);
             }
@@ -194,9 +212,9 @@ impl Printer<'_> {
         self.text("\t");
         self.own(names::BRANCH_TABLE, index);
         self.text(": .branchtargets ");
-        self.list(&operands[1..], |printer, &label| printer.operand(label));
+        self.list(&operands[1..], Self::any_operand);
         self.text(";\n\tbrx.idx \t");
-        self.operand(operands[0]);
+        self.any_operand(&operands[0]);
         self.text(", ");
         self.own(names::BRANCH_TABLE, index);
         self.text(";\n");
@@ -225,7 +243,7 @@ impl Printer<'_> {
         let is_direct = matches!(callee, Operand::Name(_));
         if !is_direct {
             let unnamed =
-                |printer: &mut Self, each| parameter(&mut printer.out, each, |out| out.push('_'));
+                |printer: &mut Self, each| parameter(&mut printer.out, each, |out| out.push("_"));
             self.text("\t");
             self.own(names::PROTOTYPE, index);
             self.text(": .callprototype (");
@@ -240,7 +258,7 @@ impl Printer<'_> {
             self.name(Name::CallResult);
             self.text("), ");
         }
-        self.operand(callee);
+        self.any_operand(&callee);
         self.text(", (");
         self.list(0..signature.parameters.len() as u32, |printer, index| {
             printer.name(Name::Argument(index))
@@ -253,33 +271,33 @@ impl Printer<'_> {
         self.text(";\n");
     }
 
-    #[inline]
+    #[inline(always)]
     fn register(&mut self, register: Register) {
-        self.text(register.class.prefix());
-        number(&mut self.out, register.number);
+        self.out.short(&PREFIXES[register.class.index()]);
+        self.out.number(register.number);
     }
 
-    #[inline]
-    fn operand(&mut self, operand: Operand) {
-        match operand {
+    #[inline(always)]
+    fn operand(&mut self, operand: &Operand) {
+        match *operand {
             Operand::Register(register) => self.register(register),
-            Operand::Vector(vector) => {
-                let range = vector.start as usize..(vector.start + vector.length) as usize;
-                let elements = self.body.operands.get(range).unwrap_or_default();
-                self.text("{");
-                self.list(elements, |printer, &element| printer.single_operand(element));
-                self.text("}");
-            }
-            _ => self.single_operand(operand),
+            _ => self.any_operand(operand),
         }
     }
 
-    fn single_operand(&mut self, operand: Operand) {
-        match operand {
+    fn any_operand(&mut self, operand: &Operand) {
+        match *operand {
             Operand::Register(register) => self.register(register),
-            Operand::Integer(integer) => number(&mut self.out, integer),
-            Operand::F32(bits) => self.hexadecimal("0f", bits.into(), 8),
-            Operand::F64(bits) => self.hexadecimal("0d", bits, 16),
+            Operand::Integer(integer) => self.out.number(integer),
+            Operand::F32(bits) => {
+                self.text("0f");
+                self.out.hexadecimal(bits);
+            }
+            Operand::F64(bits) => {
+                self.text("0d");
+                self.out.hexadecimal((bits >> 32) as u32);
+                self.out.hexadecimal(bits as u32);
+            }
             Operand::Special(register) => self.text(register.as_str()),
             Operand::Name(name) => self.name(name),
             Operand::Indirect(register, offset) => {
@@ -288,19 +306,19 @@ impl Printer<'_> {
             Operand::Direct(name, offset) => self.memory(offset, |printer| printer.name(name)),
             Operand::Label(label) => {
                 self.text(names::LABEL);
-                number(&mut self.out, self.function.index());
+                self.out.number(self.function.index());
                 self.own("_", label.0);
             }
             Operand::Sink => self.text("_"),
-            Operand::Vector(_) => self.misuse = Some("vectors cannot nest"),
+            Operand::Vector(_) => {
+                self.text("{");
+                self.list(elements(self.body, operand), |printer, element| match element {
+                    Operand::Vector(_) => printer.misuse = Some("vectors cannot nest"),
+                    _ => printer.operand(element),
+                });
+                self.text("}");
+            }
         }
-    }
-
-    fn hexadecimal(&mut self, prefix: &str, bits: u64, digits: u32) {
-        self.text(prefix);
-        let digit =
-            |place: u32| char::from(b"0123456789ABCDEF"[(bits >> (4 * place)) as usize & 15]);
-        self.out.extend((0..digits).rev().map(digit));
     }
 
     #[inline]
@@ -309,7 +327,7 @@ impl Printer<'_> {
         base(self);
         if offset != 0 {
             self.text("+");
-            number(&mut self.out, offset);
+            self.out.number(offset);
         }
         self.text("]");
     }
@@ -329,7 +347,7 @@ impl Printer<'_> {
                 }
             },
             Name::Parameter(index) => {
-                self.out.push_str(&self.entry.name);
+                self.out.push(&self.entry.name);
                 self.own(names::PARAMETER, index);
             }
             Name::Result => self.own(names::RESULT, 0),

@@ -1,6 +1,7 @@
 //! Prints a module in the layout that llc uses.
 
 mod body;
+mod text;
 mod variables;
 
 use std::fmt::{self, Display, Formatter, Write};
@@ -8,6 +9,7 @@ use std::fmt::{self, Display, Formatter, Write};
 use ptxc_kernel_metadata::Features;
 
 pub(crate) use self::body::{function, statement};
+use self::text::Text;
 use crate::declaration::Shape;
 use crate::module::{Entry, Kind};
 use crate::{Linkage, Module, Parameter, Signature, names};
@@ -85,7 +87,7 @@ impl Module {
             }
             defined.get_mut(definition.function.index()).into_iter().for_each(|flag| *flag = true);
         }
-        let mut out = String::new();
+        let mut out = Text::default();
         for (index, entry) in self.entries.iter().enumerate() {
             if let Kind::Function(signature, _) | Kind::Alias(signature, _) = &entry.kind
                 && (needed[index] || !defined[index])
@@ -94,23 +96,23 @@ impl Module {
                 out.extend([self.noreturn(signature), ";\n"]);
             }
         }
-        out
+        out.into_string()
     }
 
     /// Everything of a function up to its directives.
-    fn header(&self, out: &mut String, entry: &Entry, signature: &Signature) {
+    fn header(&self, out: &mut Text, entry: &Entry, signature: &Signature) {
         let is_kernel = matches!(entry.kind, Kind::Function(_, Some(_)));
         let suffix = &self.names.own_suffix;
-        out.push_str(linkage(entry.linkage));
-        out.push_str(if is_kernel { ".entry " } else { ".func " });
+        out.push(linkage(entry.linkage));
+        out.push(if is_kernel { ".entry " } else { ".func " });
         if let Some(result) = signature.result {
-            out.push('(');
+            out.push("(");
             parameter(out, result, |out| out.extend([names::RESULT, "0", suffix]));
-            out.push_str(") ");
+            out.push(") ");
         }
         out.extend([&entry.name, "("]);
         for (index, &each) in signature.parameters.iter().enumerate() {
-            out.push_str(if index == 0 { "\n\t" } else { ",\n\t" });
+            out.push(if index == 0 { "\n\t" } else { ",\n\t" });
             parameter(out, each, |out| {
                 out.extend([
                     &entry.name,
@@ -120,7 +122,7 @@ impl Module {
                 ]);
             });
         }
-        out.push_str(if signature.parameters.is_empty() { ")" } else { "\n)" });
+        out.push(if signature.parameters.is_empty() { ")" } else { "\n)" });
     }
 
     fn noreturn(&self, signature: &Signature) -> &'static str {
@@ -139,20 +141,15 @@ fn linkage(linkage: Linkage) -> &'static str {
     }
 }
 
-#[inline]
-fn number(out: &mut String, number: impl itoa::Integer) {
-    out.push_str(itoa::Buffer::new().format(number));
-}
-
-fn parameter(out: &mut String, parameter: Parameter, name: impl FnOnce(&mut String)) {
-    out.push_str(".param ");
+fn parameter(out: &mut Text, parameter: Parameter, name: impl FnOnce(&mut Text)) {
+    out.push(".param ");
     if let Shape::Bytes { align, .. } = parameter.shape {
         out.extend([".align ", itoa::Buffer::new().format(align), " "]);
     }
     out.extend([parameter.ty.as_str(), " "]);
     if let Shape::Pointer { space, align } = parameter.shape {
-        out.push_str(".ptr ");
-        out.extend(space.into_iter().flat_map(|space| [space.as_str(), " "]));
+        out.push(".ptr ");
+        space.into_iter().for_each(|space| out.extend([space.as_str(), " "]));
         out.extend([".align ", itoa::Buffer::new().format(align), " "]);
     }
     name(out);

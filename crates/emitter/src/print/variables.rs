@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::{linkage, number};
+use super::linkage;
 use crate::module::{Contents, Entry, Kind};
 use crate::{Linkage, Module, StoredAddress, Type, Variable};
 
@@ -120,4 +120,8 @@ fn stored_address(out: &mut String, module: &Module, address: &StoredAddress) {
         out.push('+');
         number(out, address.addend);
     }
+}
+
+fn number(out: &mut String, number: impl itoa::Integer) {
+    out.push_str(itoa::Buffer::new().format(number));
 }
