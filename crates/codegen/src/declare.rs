@@ -11,6 +11,7 @@ use ptxc_kernel_metadata::{Features, Target};
 
 use rustc_hash::FxHashMap;
 
+use crate::constraint::{self, Constraint};
 use crate::needs::Needs;
 use crate::prepare::resolve_alias;
 use crate::{Convention, Kernel, Options, abi};
@@ -26,6 +27,8 @@ pub(crate) struct Declarations {
     /// By their index in the IR.
     pub files: Vec<ptx::File>,
     files_by_path: FxHashMap<String, ptx::File>,
+    /// Of each piece of inline assembly.
+    pub constraints: Vec<Vec<Constraint>>,
     pub needs: Needs,
     convention: Convention,
     pub kernels: Vec<(SymbolId, Kernel)>,
@@ -47,6 +50,9 @@ impl Declarations {
             files: Vec::new(),
             files_by_path: FxHashMap::default(),
             symbols: SecondaryMap::new(),
+            constraints: (context.all_asm())
+                .map(|asm| constraint::spellings(&asm.constraints).map(Constraint::new).collect())
+                .collect(),
             needs: Needs::new(target),
             convention,
             kernels: Vec::new(),

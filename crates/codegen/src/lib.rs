@@ -7,6 +7,7 @@
 //! register is a list of values that do, so each operation is written once for every type.
 
 mod abi;
+mod constraint;
 mod declare;
 mod dwarf;
 mod needs;
@@ -185,7 +186,7 @@ pub fn generate(
         let lowest = Target::new(options.target.sm(), needs.lowest_version());
         ptx.set_target(lowest.map_err(|error| refuse(&error))?);
     }
-    let text = if CHECKS_OUTPUT { ptx.to_ptx() } else { Ok(ptx.to_string()) };
+    let text = if CHECKS_OUTPUT { ptx.to_ptx() } else { Ok(ptx.to_ptx_unchecked()) };
     Ok(Output {
         ptx: text.map_err(|error| refuse(&error))?,
         target: ptx.target(),

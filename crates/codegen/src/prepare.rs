@@ -105,8 +105,10 @@ fn add_structor_kernels(module: &mut Module, diagnostics: &mut Vec<Diagnostic>) 
 /// Run this before an optimiser that takes a kernel's arguments to come from the host.
 pub fn copy_called_kernels(module: &mut Module, workers: Workers) -> Result<(), Diagnostic> {
     let mut copies = SecondaryMap::<SymbolId, Option<SymbolId>>::new();
-    let callers =
-        module.definitions_where(workers, |_, body| kernel_calls(module, body).next().is_some());
+    let symbols = &module.context.symbols;
+    let callers = module.definitions_where(workers, |_, body| {
+        body.addresses().any(|(_, symbol)| symbols[resolve_alias(symbols, symbol).0].is_kernel())
+    });
     let mut callers = VecDeque::from(callers);
     while let Some(caller) = callers.pop_front() {
         let Some(body) = module.body(caller) else { continue };

@@ -6,7 +6,6 @@ use std::ops::Range;
 use ptxc_kernel_metadata::Requirement;
 
 use crate::form::Form;
-use crate::operand::per_slot;
 use crate::row::{Constants, Family, Row, Signature};
 use crate::table::{NEWER, families};
 use crate::{Effects, Error, Operand, Slot, SpecialRegister, pattern, template};
@@ -157,13 +156,17 @@ impl Intrinsic {
         arguments: &[Slot],
         is_checked: fn(Operand) -> bool,
     ) -> Result<(), Error> {
-        for ((index, operand), slot) in per_slot(self.arguments()).zip(arguments) {
+        // An operand with bounds has one slot.
+        let mut first_slot = 0;
+        for (index, &operand) in self.arguments().iter().enumerate() {
+            let Some(slot) = arguments.get(first_slot) else { break };
             if let Some(bounds) =
                 operand.broken_bounds(slot.unsigned()).filter(|_| is_checked(operand))
             {
                 let name = self.name.to_string();
                 return Err(Error::Constant { name, position: index + 1, bounds });
             }
+            first_slot += operand.slots().1;
         }
         Ok(())
     }
@@ -181,8 +184,10 @@ impl Intrinsic {
     }
 }
 
-fn fit(operands: &[Operand], slots: &[Slot]) -> bool {
-    let mut slots = slots.iter();
-    per_slot(operands).all(|(_, operand)| slots.next().is_some_and(|&slot| operand.fits(slot)))
-        && slots.next().is_none()
+fn fit(operands: &[Operand], mut slots: &[Slot]) -> bool {
+    let takes_its_slots = |operand: &Operand| {
+        let own = slots.split_off(..operand.slots().1);
+        own.is_some_and(|own| own.iter().all(|&slot| operand.fits(slot)))
+    };
+    operands.iter().all(takes_its_slots) && slots.is_empty()
 }

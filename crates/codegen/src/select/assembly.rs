@@ -3,27 +3,16 @@
 use ptxc_emitter::RegisterClass::{B16, B32, B64, B128, Pred};
 use ptxc_emitter::{Opcode, Operand, Register, RegisterClass, Type as Ptx};
 use ptxc_intrinsics::{Slot, SlotClass};
-use ptxc_ir::{AddressSpace, AsmId, NvvmId, Type, Value};
+use ptxc_ir::{AddressSpace, AsmId, EntityRef, NvvmId, Type, Value};
 use ptxc_kernel_metadata::Features;
 use smallvec::SmallVec;
 
 use super::Selector;
 use super::pointer::{Base, Pointer};
-use super::template::typed_instruction;
 use super::val::{Typed, Val, Vals, sign_extend};
+use crate::constraint::{self, Constraint};
 
 type Operands = SmallVec<[Operand; 8]>;
-
-fn constraint_class(letter: &str) -> Option<RegisterClass> {
-    Some(match letter {
-        "b" => Pred,
-        "c" | "h" => B16,
-        "r" | "f" => B32,
-        "l" | "d" | "N" => B64,
-        "q" => B128,
-        _ => return None,
-    })
-}
 
 /// Whether each mention of an operand in `template` stands alone in brackets.
 fn is_only_an_address(template: &str, operand: usize) -> bool {
@@ -38,6 +27,9 @@ impl Selector<'_> {
     /// A scalar or vector in one register, truncated or extended with zeros.
     pub fn pack(&mut self, value: Typed, class: RegisterClass) -> Register {
         let bits = self.types.bits(value.ty);
+        if value.ty.is_scalar() && bits == class.bits() && class != B128 {
+            return self.register(value.val, class);
+        }
         let words = (value.ty.is_vector()).then(|| self.words(value));
         let integer = words.map_or(value.val, |words| self.field(&words, 0, bits));
         let resized = self.resize(integer, bits, class.bits(), false);
@@ -95,28 +87,23 @@ impl Selector<'_> {
         let (asm, ty) = (self.context.asm(id), self.body[call].ty);
         let mut inputs = self.body.operands(call).iter();
         let (mut outputs, mut operands) = (SmallVec::<[Register; 8]>::new(), Operands::new());
-        let mut tied = Vec::new();
-        for constraint in asm
-            .constraints
-            .split(',')
-            .map(str::trim)
-            .filter(|each| !each.is_empty() && !each.starts_with('~'))
-        {
-            let operand = match constraint.strip_prefix('=') {
-                Some(letter) => constraint_class(letter.trim_start_matches('&')).map(|class| {
+        let mut tied = SmallVec::<[_; 8]>::new();
+        for &constraint in &self.declarations.constraints[id.index()] {
+            let operand = match constraint {
+                Constraint::Output(class) => class.map(|class| {
                     outputs.push(self.out.register(class));
                     outputs[outputs.len() - 1].into()
                 }),
-                None => inputs.next().and_then(|&input| {
-                    let Ok(output) = constraint.parse::<usize>() else {
-                        return self.assembly_input(constraint, input);
-                    };
+                Constraint::Tied(output) => inputs.next().and_then(|&input| {
                     let is_whole = !self.body[input].ty.is_aggregate();
                     tied.push((*outputs.get(output).filter(|_| is_whole)?, input));
                     Some(outputs[output].into())
                 }),
+                _ => inputs.next().and_then(|&input| self.assembly_input(constraint, input)),
             };
             let Some(operand) = operand else {
+                let constraint = constraint::spellings(&asm.constraints).nth(operands.len());
+                let constraint = constraint.unwrap_or_default();
                 return self.refuse(format!(
                     "the inline assembly constraint {constraint:?} does not fit its operand; \
                      PTX has the registers b, c, h, r, f, l, d and q, and the constants n and i"
@@ -155,7 +142,8 @@ impl Selector<'_> {
         }
     }
 
-    fn assembly_input(&mut self, constraint: &str, input: Value) -> Option<Operand> {
+    fn assembly_input(&mut self, constraint: Constraint, input: Value) -> Option<Operand> {
+        use Constraint::{Input, Name, Number, NumberOrName};
         let mut input = self.typed(input);
         // As in llc, an aggregate stands for its first member. Triton counts on that.
         while input.ty.is_aggregate() {
@@ -163,28 +151,21 @@ impl Selector<'_> {
             input = Typed { val: self.part(input.val, 0), ty };
         }
         let bits = self.types.bits(input.ty);
-        if let Some(class) = constraint_class(constraint) {
-            return Some(self.pack(input, class).into());
-        }
         match (constraint, input.val) {
-            ("n" | "i", Val::Constant(number)) if input.ty.is_scalar() => Some(match input.ty {
-                Type::I1 => (number as i64).into(),
-                Type::F32 => Operand::F32(number as u32),
-                Type::F64 => Operand::F64(number),
-                _ => sign_extend(number, bits.min(64)).into(),
-            }),
-            ("i" | "s", Val::Pointer(Pointer { base: Base::Name(name), offset: 0, .. })) => {
-                Some(name.into())
+            (Input(class), _) => Some(self.pack(input, class).into()),
+            (Number | NumberOrName, Val::Constant(number)) if input.ty.is_scalar() => {
+                Some(match input.ty {
+                    Type::I1 => (number as i64).into(),
+                    Type::F32 => Operand::F32(number as u32),
+                    Type::F64 => Operand::F64(number),
+                    _ => sign_extend(number, bits.min(64)).into(),
+                })
             }
-            // With a choice, as in "rn", a register always serves.
-            _ => {
-                let class = (0..constraint.len())
-                    .find_map(|at| constraint_class(constraint.get(at..=at)?))?;
-                constraint
-                    .bytes()
-                    .all(|letter| letter.is_ascii_alphabetic())
-                    .then(|| self.pack(input, class).into())
-            }
+            (
+                NumberOrName | Name,
+                Val::Pointer(Pointer { base: Base::Name(name), offset: 0, .. }),
+            ) => Some(name.into()),
+            _ => None,
         }
     }
 
@@ -266,10 +247,9 @@ impl Selector<'_> {
         if let Some(mode) = intrinsic.texture_mode() {
             self.needs.note_texture_mode(mode);
         }
-        let forces_registers = lowering.template.contains(":r}");
-        for argument in arguments {
-            let forced = forces_registers
-                && lowering.template.contains(&format!("${{{}:r}}", operands.len()));
+        let template = self.templates.get(&lowering.template);
+        for &argument in &arguments {
+            let forced = template.forced.contains(&operands.len());
             operands.push(match argument.val {
                 Val::Pointer(
                     pointer @ Pointer { as_generic: false, space: AddressSpace::SHARED, .. },
@@ -279,18 +259,13 @@ impl Selector<'_> {
                 _ => self.slot_operand(argument, forced),
             });
         }
-        for statement in lowering.template.lines() {
-            // A template of several lines may declare registers, which only text can name.
-            match typed_instruction(statement, &operands).filter(|_| statement == lowering.template)
-            {
-                Some((mnemonic, operands)) => self.out.push(mnemonic, operands),
-                None => self.append_assembly(statement, &operands),
-            }
+        if template.append(self.out, &operands).is_none() {
+            lowering.template.lines().for_each(|line| self.append_assembly(line, &operands));
         }
         if result.ty == Type::VOID {
             return Val::Undefined;
         }
-        let mut registers = operands.into_iter();
+        let mut registers = operands.iter().copied();
         self.map_slots(result, &mut |this, piece| match registers.next() {
             Some(Operand::Register(register)) => this.unpack(register, piece.ty),
             _ => Val::Undefined,

@@ -9,6 +9,7 @@ use super::val::{Typed, Val, Vals, low_bits};
 
 impl Selector<'_> {
     /// Whether a vector can be kept as [`Val::Words`].
+    #[inline]
     pub fn packs(&self, ty: Type) -> bool {
         ty.lanes() > 1 && matches!(self.types.element_bits(ty), 8 | 16)
     }

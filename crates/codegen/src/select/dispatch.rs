@@ -17,13 +17,17 @@ fn float_of(ty: Type) -> FloatType {
 
 impl Selector<'_> {
     /// The first `N` operands of an instruction; undefined past its last.
-    #[inline]
+    #[inline(always)]
     pub fn inputs<const N: usize>(&mut self, value: Value) -> [Typed; N] {
         let operands = self.body.operands(value);
-        std::array::from_fn(|index| match operands.get(index) {
-            Some(&operand) => self.typed(operand),
-            None => Typed { val: Val::Undefined, ty: Type::I32 },
-        })
+        let mut inputs = [Typed { val: Val::Undefined, ty: Type::I32 }; N];
+        for (index, input) in inputs.iter_mut().enumerate() {
+            if let Some(&operand) = operands.get(index) {
+                input.ty = self.body[operand].ty;
+                input.val = self.val(operand);
+            }
+        }
+        inputs
     }
 
     /// Puts an `i1` into a predicate now, so that its uses need not.
@@ -41,7 +45,7 @@ impl Selector<'_> {
     pub fn instruction(&mut self, block: Block, value: Value) -> Val {
         let node = self.body[value];
         let (ty, operands) = (node.ty, self.body.operands(value));
-        let val = match node.op {
+        match node.op {
             Op::Binary(op) => self.binary(value, op),
             Op::FNeg => {
                 let inputs = self.inputs::<1>(value);
@@ -149,8 +153,7 @@ impl Selector<'_> {
             | Op::Poison
             | Op::Aggregate
             | Op::Address { .. } => self.refuse(format!("`{}` cannot stand here", node.op.name())),
-        };
-        self.settle(val, ty)
+        }
     }
 
     /// Selects something that has no result.
@@ -167,6 +170,11 @@ impl Selector<'_> {
             self.widening_product(value, op).or_else(|| self.multiply_add(value, op))
         {
             return product;
+        }
+        // The most common of all instructions.
+        if let (true, &[a, b]) = (ty.int_bits().is_some(), self.body.operands(value)) {
+            let (a, b) = (self.val(a), self.val(b));
+            return self.int_binary(op, bits, a, b);
         }
         let inputs = self.inputs(value);
         if op == BinaryOp::FMul

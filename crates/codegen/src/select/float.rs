@@ -72,6 +72,7 @@ impl Selector<'_> {
     }
 
     /// Only `f32` and `f64` have literals.
+    #[inline]
     pub fn float_operand(&mut self, val: Val, format: Format) -> Operand {
         match (val.constant(), format.float) {
             (Some(bits), F32) => Operand::F32(bits as u32),
@@ -88,9 +89,12 @@ impl Selector<'_> {
         sources: &[Val],
     ) -> Val {
         let format = format.into();
-        let sources: SmallVec<[Operand; 3]> =
-            sources.iter().map(|&val| self.float_operand(val, format)).collect();
-        self.emit(mnemonic.into().with(format.ty()), format.class(), &sources).into()
+        let mut operands = [Operand::Sink; 3];
+        for (index, &val) in sources.iter().enumerate() {
+            operands[index] = self.float_operand(val, format);
+        }
+        let mnemonic = mnemonic.into().with(format.ty());
+        self.emit(mnemonic, format.class(), &operands[..sources.len()]).into()
     }
 
     /// Whether the target has `op` on a 16-bit format, alone and packed.

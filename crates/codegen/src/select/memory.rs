@@ -260,7 +260,16 @@ impl Selector<'_> {
         if bytes == 0 {
             return;
         }
-        if let Some(parts) = self.separate_parts(memory, ty) {
+        if ty.is_scalar() && matches!(self.types.bits(ty), 32 | 64) && bytes <= memory.align.bytes()
+        {
+            let operand = self.operand(value.val, register_class(bytes));
+            self.transfer(
+                Opcode::St,
+                memory,
+                Piece { offset: 0, size: bytes, count: 1 },
+                &[operand],
+            );
+        } else if let Some(parts) = self.separate_parts(memory, ty) {
             for (index, (part_ty, offset)) in (0..).zip(parts) {
                 let val = if ty.is_vector() {
                     self.lane(value, index)

@@ -30,7 +30,7 @@ mod wide;
 use ptxc_emitter::{self as ptx, Mnemonic, Operand, Register, RegisterClass};
 use ptxc_ir::{
     Body, Context, Diagnostic, EntityRef, EntitySet, Function, FunctionAttributes, Position,
-    Refusal, SymbolId, Types, Value,
+    Refusal, SymbolId, Type, Types, Value,
 };
 use ptxc_kernel_metadata::Features;
 use rustc_hash::FxHashMap;
@@ -49,6 +49,7 @@ pub(crate) struct Scratch {
     pub out: ptx::Body,
     vals: Vec<Val>,
     parts: Vec<Val>,
+    templates: template::Templates,
 }
 
 struct Selector<'a> {
@@ -60,10 +61,11 @@ struct Selector<'a> {
     body: &'a Body,
     layout: &'a Layout,
     out: &'a mut ptx::Body,
-    /// What each instruction and parameter has become.
+    /// What each instruction, parameter and scalar constant has become.
     vals: &'a mut [Val],
     /// The limbs, lanes, words and members of composite values.
     parts: &'a mut Vec<Val>,
+    templates: &'a mut template::Templates,
     /// The registers that the edges into each phi write.
     phi_inputs: FxHashMap<Value, Val>,
     /// The registers that hold the addresses of shared variables.
@@ -111,6 +113,7 @@ pub(crate) fn function(
         .as_function()
         .ok_or_else(|| refuse((symbol.position, "it is not a function".into())))?;
     scratch.out.clear();
+    scratch.out.reserve(body.instruction_count() * 3 / 2);
     scratch.parts.clear();
     scratch.vals.clear();
     scratch.vals.resize(body.value_count(), Val::Undefined);
@@ -126,6 +129,7 @@ pub(crate) fn function(
         out: &mut scratch.out,
         vals: &mut scratch.vals,
         parts: &mut scratch.parts,
+        templates: &mut scratch.templates,
         phi_inputs: FxHashMap::default(),
         shared_bases: FxHashMap::default(),
         anchors: FxHashMap::default(),
@@ -163,6 +167,9 @@ impl Selector<'_> {
                 let location = body.location(value);
                 self.mark_line(location);
                 self.vals[value.index()] = self.instruction(block, value);
+                if body[value].ty == Type::I1 {
+                    self.vals[value.index()] = self.settle(self.vals[value.index()], Type::I1);
+                }
                 self.previous = Some(value);
                 if let Some(problem) = self.refusal.take() {
                     return Err((location.position, problem));
@@ -206,9 +213,14 @@ impl Selector<'_> {
         sources: &[Operand],
     ) -> Register {
         let result = self.out.register(class);
-        let mut operands = [Operand::Register(result); 5];
-        operands[1..=sources.len()].copy_from_slice(sources);
-        self.out.push(mnemonic, &operands[..=sources.len()]);
+        // An array of a known length is written in place, without a call to copy it.
+        let (mnemonic, to) = (mnemonic.into(), Operand::Register(result));
+        match *sources {
+            [a] => self.out.push(mnemonic, [to, a]),
+            [a, b] => self.out.push(mnemonic, [to, a, b]),
+            [a, b, c] => self.out.push(mnemonic, [to, a, b, c]),
+            _ => self.out.push(mnemonic, [&[to], sources].concat()),
+        }
         result
     }
 

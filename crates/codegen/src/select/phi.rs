@@ -8,7 +8,7 @@
 use ptxc_emitter::RegisterClass::{B32, B64};
 use ptxc_emitter::{Opcode, Operand, Register};
 use ptxc_ir::{Block, Body, EntityRef, EntitySet, Op, Type, Value};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 use smallvec::SmallVec;
 
 use super::Selector;
@@ -18,9 +18,8 @@ use super::val::{Typed, Val, Vals};
 type Copies = SmallVec<[(Register, Operand); 8]>;
 
 /// A phi's entry for one edge.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy)]
 struct Entry {
-    from: Block,
     phi: Value,
     incoming: Value,
 }
@@ -28,6 +27,8 @@ struct Entry {
 /// The phi entries of a body, sorted by predecessor so that a wide phi is not searched for each.
 pub(super) struct EdgeCopies {
     entries: Vec<Entry>,
+    /// The first entry of each block, and then the number of entries.
+    firsts: Vec<u32>,
     /// The values that a `freeze` depends on. These must be written even when undefined, or each
     /// read of the register could give something else.
     frozen: EntitySet<Value>,
@@ -35,17 +36,20 @@ pub(super) struct EdgeCopies {
 
 impl EdgeCopies {
     pub fn new(body: &Body, order: &[Block], mut freezes: Vec<Value>) -> Self {
-        let mut entries = Vec::new();
-        for &block in order {
-            for &phi in body.phis(block) {
-                entries.extend(body.incoming(phi).map(|(from, incoming)| Entry {
-                    from,
-                    phi,
-                    incoming,
-                }));
+        let mut phis: Vec<Value> =
+            order.iter().flat_map(|&block| body.phis(block)).copied().collect();
+        phis.sort_unstable();
+        let mut firsts = vec![0; body.block_count() + 1];
+        phis.iter().flat_map(|&phi| body.blocks_of(phi)).for_each(|from| firsts[from.index()] += 1);
+        (1..firsts.len()).for_each(|block| firsts[block] += firsts[block - 1]);
+        let unset = Entry { phi: Value::new(0), incoming: Value::new(0) };
+        let mut entries = vec![unset; firsts[body.block_count()] as usize];
+        for &phi in phis.iter().rev() {
+            for (from, incoming) in body.incoming(phi) {
+                firsts[from.index()] -= 1;
+                entries[firsts[from.index()] as usize] = Entry { phi, incoming };
             }
         }
-        entries.sort_unstable();
         let mut frozen = EntitySet::new();
         while let Some(value) = freezes.pop() {
             if !matches!(body[value].op, Op::Load(_) | Op::Call(_)) {
@@ -53,12 +57,11 @@ impl EdgeCopies {
                     .extend(body.operands(value).iter().filter(|&&operand| frozen.insert(operand)));
             }
         }
-        Self { entries, frozen }
+        Self { entries, firsts, frozen }
     }
 
-    fn leaving(&self, block: Block) -> impl Iterator<Item = &Entry> {
-        let first = self.entries.partition_point(|entry| entry.from < block);
-        self.entries[first..].iter().take_while(move |entry| entry.from == block)
+    fn leaving(&self, block: Block) -> &[Entry] {
+        &self.entries[self.firsts[block.index()] as usize..self.firsts[block.index() + 1] as usize]
     }
 }
 
@@ -107,13 +110,13 @@ impl Selector<'_> {
         let mut copies = Copies::new();
         let val = self.freeze(value.val);
         self.plan_copies(registers, Typed { val, ..value }, &mut copies);
-        self.copy_at_once(copies);
+        self.copy_at_once(&mut copies);
     }
 
     /// Computes the addresses that `block` makes for phis, for later blocks too. Those would
     /// otherwise read a loop's pointer from before its last step, which takes a second register.
     fn settle_steps(&mut self, block: Block) {
-        let entries = self.layout.edge_copies.leaving(block).map(|entry| entry.incoming);
+        let entries = self.layout.edge_copies.leaving(block).iter().map(|entry| entry.incoming);
         let steps: FxHashSet<Value> =
             entries.filter(|&value| self.body.constant_step(value).is_some()).collect();
         if steps.is_empty() {
@@ -129,8 +132,11 @@ impl Selector<'_> {
     }
 
     pub fn set_successors_phis(&mut self, block: Block) {
-        self.settle_steps(block);
         let edges = &self.layout.edge_copies;
+        if edges.leaving(block).is_empty() {
+            return;
+        }
+        self.settle_steps(block);
         let mut copies = Copies::new();
         for entry in edges.leaving(block) {
             let mut incoming = self.typed(entry.incoming);
@@ -139,7 +145,7 @@ impl Selector<'_> {
             }
             self.plan_copies(self.phi_inputs[&entry.phi], incoming, &mut copies);
         }
-        self.copy_at_once(copies);
+        self.copy_at_once(&mut copies);
     }
 
     /// Brings each part of `value` into the form of its register, without writing any.
@@ -175,19 +181,19 @@ impl Selector<'_> {
     }
 
     /// Makes copies as if all read before any writes.
-    fn copy_at_once(&mut self, mut copies: Copies) {
+    fn copy_at_once(&mut self, copies: &mut Copies) {
         let mov = |register: Register| Opcode::Mov.with(register.class().ty());
         copies.retain(|&mut (to, from)| from != to.into());
         if copies.len() > 1 {
-            let mut written = FxHashSet::default();
-            for (to, from) in &mut copies {
+            let mut written = FxHashSet::with_capacity_and_hasher(copies.len(), FxBuildHasher);
+            for (to, from) in copies.iter_mut() {
                 if matches!(*from, Operand::Register(register) if written.contains(&register)) {
                     *from = self.emit(mov(*to), to.class(), &[*from]).into();
                 }
                 written.insert(*to);
             }
         }
-        for (to, from) in copies {
+        for &(to, from) in copies.iter() {
             self.out.push(mov(to), [to.into(), from]);
         }
     }

@@ -100,9 +100,8 @@ impl Selector<'_> {
 
     /// Takes the address of each shared variable once: from sm_90 on, that reads a special register.
     pub fn load_shared_bases(&mut self) {
-        for value in self.body.values() {
-            if let Op::Address { symbol, .. } = self.body[value].op
-                && home_space(&self.context.symbols[symbol]) == AddressSpace::SHARED
+        for (_, symbol) in self.body.addresses() {
+            if home_space(&self.context.symbols[symbol]) == AddressSpace::SHARED
                 && let Some(symbol) = self.declarations.symbols[symbol]
             {
                 let name = Name::Symbol(symbol);

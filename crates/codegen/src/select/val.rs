@@ -109,23 +109,28 @@ pub(super) fn int_type(class: RegisterClass, signed: bool) -> Ptx {
 
 impl Selector<'_> {
     /// What `value` has become.
-    #[inline]
+    #[inline(always)]
     pub fn val(&mut self, value: Value) -> Val {
-        match self.body[value].op {
-            Op::Bits(bits) => Val::Constant(bits),
-            op if op.is_constant() => self.composite_constant(value),
-            _ => self.vals[value.index()],
+        match self.vals[value.index()] {
+            Val::Undefined => self.constant_val(value),
+            val => val,
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn typed(&mut self, value: Value) -> Typed {
         Typed { val: self.val(value), ty: self.body[value].ty }
     }
 
-    fn composite_constant(&mut self, value: Value) -> Val {
+    /// What a value without an entry stands for. Only a scalar is the same at every use.
+    #[inline(never)]
+    fn constant_val(&mut self, value: Value) -> Val {
         let body = self.body;
         match body[value].op {
+            Op::Bits(bits) => {
+                self.vals[value.index()] = Val::Constant(bits);
+                Val::Constant(bits)
+            }
             Op::Zero => Val::ZERO,
             Op::Wide | Op::Aggregate => {
                 let members: Vals =
@@ -172,18 +177,26 @@ impl Selector<'_> {
 
     /// A scalar as an operand of an untyped or integer instruction. Bits are dropped or, with
     /// unknown contents, added to fit `class`.
-    #[inline]
+    #[inline(always)]
     pub fn operand(&mut self, val: Val, class: RegisterClass) -> Operand {
         match val {
             Val::Register(register, _) if register.class() == class => register.into(),
             Val::Constant(bits) => sign_extend(bits, class.bits().min(64)).into(),
             Val::Undefined => 0.into(),
-            _ => self.register(val, class).into(),
+            _ => self.convert_to_register(val, class).into(),
         }
     }
 
     /// A scalar in a register of `class`.
+    #[inline]
     pub fn register(&mut self, val: Val, class: RegisterClass) -> Register {
+        match val {
+            Val::Register(register, _) if register.class() == class => register,
+            _ => self.convert_to_register(val, class),
+        }
+    }
+
+    fn convert_to_register(&mut self, val: Val, class: RegisterClass) -> Register {
         use RegisterClass::{B16, B32, Pred};
         let source = match val {
             Val::Register(register, _) => register,
