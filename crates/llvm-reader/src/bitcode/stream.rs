@@ -177,6 +177,7 @@ impl Block<'_> {
 }
 
 /// A position in `bytes`, never past their end.
+#[derive(Clone, Copy)]
 pub(super) struct Bits<'a> {
     bytes: &'a [u8],
     position: usize,
@@ -198,21 +199,29 @@ impl<'a> Bits<'a> {
     }
 
     /// `width` is at most 32.
-    #[inline]
+    #[inline(always)]
     fn fixed(&mut self, width: u32) -> Result<u64> {
         let rest = self.bytes.get(self.position / 8..).unwrap_or_default();
         let word = match rest.first_chunk() {
             Some(&word) => u64::from_le_bytes(word),
-            None if self.remaining() < width as usize => return Err(truncated()),
-            None => rest.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte)),
+            None => self.last_word(width)?,
         };
         let value = word >> (self.position % 8) & ((1 << width) - 1);
         self.position += width as usize;
         Ok(value)
     }
 
+    #[cold]
+    fn last_word(self, width: u32) -> Result<u64> {
+        if self.remaining() < width as usize {
+            return Err(truncated());
+        }
+        let rest = self.bytes.get(self.position / 8..).unwrap_or_default();
+        Ok(rest.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte)))
+    }
+
     /// A number in chunks of `width` bits, from 2 to 32, whose top bit says that more follow.
-    #[inline]
+    #[inline(always)]
     pub fn variable(&mut self, width: u32) -> Result<u64> {
         let more = 1 << (width - 1);
         let (mut value, mut shift) = (0, 0);
@@ -227,7 +236,7 @@ impl<'a> Bits<'a> {
         Err(corrupt("a number has over 64 bits"))
     }
 
-    #[inline]
+    #[inline(always)]
     fn scalar(&mut self, scalar: Scalar) -> Result<u64> {
         match scalar {
             Scalar::Fixed(width) => self.fixed(width),
@@ -237,11 +246,14 @@ impl<'a> Bits<'a> {
     }
 
     /// A length, and that many scalars. Each takes at least a bit, so the input bounds them.
-    #[inline]
+    #[inline(always)]
     fn array(&mut self, element: Scalar, values: &mut Vec<u64>) -> Result<()> {
-        for _ in 0..self.variable(6)? {
-            values.push(self.scalar(element)?);
+        // A copy stays in registers.
+        let mut bits = *self;
+        for _ in 0..bits.variable(6)? {
+            values.push(bits.scalar(element)?);
         }
+        *self = bits;
         Ok(())
     }
 

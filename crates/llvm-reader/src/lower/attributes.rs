@@ -184,7 +184,7 @@ impl AttributeGroup {
         self.flags |= other.flags;
         self.flush_denormals = other.flush_denormals.or(self.flush_denormals);
         self.flush_f32_denormals = other.flush_f32_denormals.or(self.flush_f32_denormals);
-        self.bounds = std::mem::take(&mut self.bounds).with_overrides(&other.bounds);
+        override_bounds(&mut self.bounds, &other.bounds);
     }
 
     /// Takes in `"key"="value"`. What it says of the target goes straight to `context`.
@@ -219,7 +219,13 @@ impl AttributeGroup {
         if self.flush_f32_denormals.or(self.flush_denormals) == Some(true) {
             function.attributes |= FunctionAttributes::FLUSH_F32_DENORMALS;
         }
-        function.metadata = std::mem::take(&mut function.metadata).with_overrides(&self.bounds);
+        override_bounds(&mut function.metadata, &self.bounds);
+    }
+}
+
+fn override_bounds(bounds: &mut KernelMetadata, stated: &KernelMetadata) {
+    if !stated.is_empty() {
+        *bounds = std::mem::take(bounds).with_overrides(stated);
     }
 }
 

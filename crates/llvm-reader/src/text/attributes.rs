@@ -4,7 +4,6 @@ use ptxc_ir::{FunctionAttributes, ParameterFlags, Type};
 
 use super::Parser;
 use super::constant::is_constant_keyword;
-use super::instruction::Opcode;
 use super::names::Name;
 use super::types::is_type_keyword;
 use crate::error::{At, Fault, Result};
@@ -46,11 +45,13 @@ impl<'a> Parser<'a> {
     }
 
     #[inline]
+    pub(super) fn may_be_at_attribute(&self) -> bool {
+        matches!(self.scanner.peek(), b'a'..=b'z' | b'"')
+    }
+
     pub(super) fn value_attributes(&mut self, place: Place) -> Result<ValueAttributes> {
         let mut attributes = ValueAttributes::default();
-        while matches!(self.scanner.peek(), b'a'..=b'z' | b'"')
-            && self.value_attribute(&mut attributes, place)?
-        {}
+        while self.may_be_at_attribute() && self.value_attribute(&mut attributes, place)? {}
         Ok(attributes)
     }
 
@@ -162,7 +163,7 @@ impl<'a> Parser<'a> {
 
     /// The group that `#N` names. As in LLVM, one that is never defined is empty.
     pub(super) fn group_reference(&mut self) -> Result<Option<&AttributeGroup>> {
-        let index = self.group_numbers.get(&Name::Number(self.scanner.id(b'#')?));
+        let index = self.group_numbers.get(Name::Number(self.scanner.id(b'#')?));
         Ok(index.map(|index| &self.attribute_groups[index as usize]))
     }
 
@@ -184,10 +185,12 @@ impl<'a> Parser<'a> {
     }
 
     /// An unknown word counts as an attribute only on the call's own line.
-    fn is_at_call_attribute(&self) -> bool {
+    fn is_at_call_attribute(&mut self) -> bool {
+        if self.keywords.opcodes.peek(&self.scanner).is_some() {
+            return false;
+        }
         let word = self.scanner.peek_word();
-        Opcode::named(word).is_none()
-            && word != b"to"
+        word != b"to"
             && (word == b"memory"
                 || function_keyword(word).is_some()
                 || !self.scanner.is_at_line_start())

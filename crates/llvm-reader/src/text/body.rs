@@ -63,17 +63,21 @@ impl<'a> Locals<'a> {
     }
 
     /// The name of a new value or block, which is the next number if it has none.
-    #[inline]
+    #[inline(always)]
     fn claim(&mut self, name: Option<Name<'a>>, offset: usize) -> Result<Name<'a>> {
         let name = name.unwrap_or(Name::Number(self.next_number));
         if let Name::Number(number) = name {
             if number < self.next_number {
-                let next = self.next_number;
-                return Err(Fault::at(offset, format!("the next free number here is `%{next}`")));
+                return Err(self.taken_number(offset));
             }
             self.next_number = number.saturating_add(1);
         }
         Ok(name)
+    }
+
+    #[cold]
+    fn taken_number(&self, offset: usize) -> Fault {
+        Fault::at(offset, format!("the next free number here is `%{}`", self.next_number))
     }
 
     #[inline]
@@ -85,6 +89,13 @@ impl<'a> Locals<'a> {
     }
 }
 
+/// Adds a stand-in for a value that is first mentioned at `offset`.
+#[inline(never)]
+fn placeholder(body: &mut Body, all: &mut Vec<Value>, ty: Type, offset: usize) -> Value {
+    let location = Location { position: position(offset), ..Location::default() };
+    *all.push_mut(body.create(PLACEHOLDER, ty, Flags::empty(), &[], location))
+}
+
 impl<'a> Parser<'a> {
     pub(super) fn function_body(&mut self, definition: &Definition<'a>) -> Result<()> {
         // Reading a node adds its constants to the body, which must not depend on earlier bodies.
@@ -94,7 +105,7 @@ impl<'a> Parser<'a> {
         self.body = Body::new(definition.parameters.iter().map(|parameter| parameter.ty));
         self.body.reserve(definition.body.len() / BYTES_PER_VALUE);
         for (parameter, value) in definition.parameters.iter().zip(self.body.parameters()) {
-            self.define(parameter.name.clone(), value, parameter.offset)?;
+            self.define(parameter.name, value, parameter.offset)?;
         }
 
         self.scanner.expect(b'{')?;
@@ -172,12 +183,12 @@ impl<'a> Parser<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn optional_local_name(&mut self) -> Result<Option<Name<'a>>> {
-        if self.scanner.peek() == b'%' { self.scanner.name(b'%').map(Some) } else { Ok(None) }
+        if self.scanner.peek() == b'%' { Ok(Some(self.scanner.name(b'%')?)) } else { Ok(None) }
     }
 
-    #[inline]
+    #[inline(always)]
     fn define(&mut self, name: Option<Name<'a>>, value: Value, offset: usize) -> Result<()> {
         let name = self.locals.claim(name, offset)?;
         match self.locals.values.entry(name).replace(Local::Defined(value)) {
@@ -211,19 +222,20 @@ impl<'a> Parser<'a> {
         Ok(operands)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn value(&mut self, ty: Type) -> Result<Value> {
         // Inside a constant, the depth is not zero.
         if self.scanner.peek() != b'%' || self.depth > 0 || self.block.is_none() {
             return self.constant(ty);
         }
+        self.local(ty)
+    }
+
+    fn local(&mut self, ty: Type) -> Result<Value> {
         let offset = self.scanner.offset();
         let entry = self.locals.values.entry(self.scanner.name(b'%')?);
         let (Local::Forward(value) | Local::Defined(value)) = *entry.get_or_insert_with(|| {
-            let location = Location { position: position(offset), ..Location::default() };
-            let placeholder = self.body.create(PLACEHOLDER, ty, Flags::empty(), &[], location);
-            self.locals.placeholders.push(placeholder);
-            Local::Forward(placeholder)
+            Local::Forward(placeholder(&mut self.body, &mut self.locals.placeholders, ty, offset))
         });
         if self.body[value].ty == ty { Ok(value) } else { Err(self.wrong_type(offset)) }
     }

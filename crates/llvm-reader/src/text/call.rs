@@ -1,20 +1,25 @@
 //! Calls of functions, intrinsics and inline assembly.
 
-use ptxc_ir::{Flags, InlineAsm, Op, Type, Value};
+use ptxc_ir::{Builder, Flags, InlineAsm, Op, Type, Value};
 
 use super::attributes::Place;
 use super::outline::is_special;
+use super::scanner::unescape;
+use super::types::common_type;
 use super::{Global, Parser};
 use crate::error::{At, Result};
-use crate::lower::attributes::call_flags;
+use crate::lower::attributes::{ValueAttributes, call_flags};
 use crate::lower::{CallSite, Callee, IntrinsicCallee, Lowering, tidy_constraints};
 
 impl Parser<'_> {
     /// What follows `call` or `invoke`.
     pub(super) fn call(&mut self) -> Result<Value> {
         let mut flags = self.flags();
-        self.calling_convention()?;
-        let result_attributes = self.value_attributes(Place::Result)?;
+        let mut result_attributes = ValueAttributes::default();
+        if common_type(&self.scanner).is_none() {
+            self.calling_convention()?;
+            result_attributes = self.value_attributes(Place::Result)?;
+        }
         let result = self.ty()?;
         let variadic_after =
             if self.scanner.peek() == b'(' { self.fixed_parameter_count()? } else { None };
@@ -32,11 +37,11 @@ impl Parser<'_> {
             self.assumption_bundles()?;
         }
 
-        let mut scratch = std::mem::take(&mut self.call_scratch);
         let site = CallSite { result, result_attributes, variadic_after, flags };
-        let value = self.lowering().any_call(callee, site, &mut scratch).at(offset)?;
-        self.call_scratch = scratch;
-        Ok(value)
+        let block = self.block.unwrap_or(self.body.entry());
+        let builder = Builder { body: &mut self.body, block, location: self.location };
+        let mut lowering = Lowering { context: &mut self.module.context, builder };
+        lowering.any_call(callee, site, &mut self.call_scratch).at(offset)
     }
 
     fn assumption_bundles(&mut self) -> Result<()> {
@@ -82,12 +87,12 @@ impl Parser<'_> {
         }
         let start = self.scanner;
         let name = self.scanner.name(b'@')?;
-        match self.globals.get(&name) {
+        match self.globals.get(name) {
             Some(Global::Intrinsic(intrinsic)) => Ok(Callee::Intrinsic(intrinsic)),
-            _ if is_special(&name) => {
+            _ if is_special(name) => {
                 let context = &mut self.module.context;
                 let intrinsic =
-                    IntrinsicCallee::named(&name.to_string(), context).at(start.offset())?;
+                    IntrinsicCallee::named(&name.spelling(), context).at(start.offset())?;
                 *self.globals.entry(name) = Some(Global::Intrinsic(intrinsic));
                 Ok(Callee::Intrinsic(intrinsic))
             }
@@ -104,14 +109,15 @@ impl Parser<'_> {
         for keyword in ["alignstack", "inteldialect", "unwind"] {
             self.scanner.eat_word(keyword);
         }
-        let (template, constraints) = std::mem::take(&mut self.asm_scratch);
-        let mut asm = InlineAsm { template, constraints };
-        (*String::from_utf8_lossy(&self.scanner.string()?)).clone_into(&mut asm.template);
+        let template = self.scanner.raw_string()?;
         self.scanner.expect(b',')?;
-        (*String::from_utf8_lossy(&self.scanner.string()?)).clone_into(&mut asm.constraints);
-        tidy_constraints(&mut asm.constraints);
-        let id = self.module.context.intern_asm(&asm);
-        self.asm_scratch = (asm.template, asm.constraints);
+        let written = [template, self.scanner.raw_string()?];
+        let id = *self.assembly.entry(written).or_insert_with(|| {
+            let [template, mut constraints] =
+                written.map(|raw| String::from_utf8_lossy(&unescape(raw)).into_owned());
+            tidy_constraints(&mut constraints);
+            self.module.context.intern_asm(&InlineAsm { template, constraints })
+        });
         Ok(Callee::Asm(id, effects))
     }
 
@@ -129,10 +135,14 @@ impl Parser<'_> {
             }
             let type_offset = self.scanner.offset();
             let ty = self.value_type()?;
-            let attributes = self.value_attributes(Place::Argument { type_offset })?;
+            if self.may_be_at_attribute() {
+                let attributes = self.value_attributes(Place::Argument { type_offset })?;
+                self.call_scratch.attributes.push(attributes);
+            } else {
+                self.call_scratch.attributes.push(ValueAttributes::default());
+            }
             let value = self.value(ty)?;
             self.call_scratch.arguments.push(value);
-            self.call_scratch.attributes.push(attributes);
         }
         Ok(())
     }

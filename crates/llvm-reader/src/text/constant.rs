@@ -38,6 +38,16 @@ pub(super) fn is_constant_keyword(word: &[u8]) -> bool {
 impl Parser<'_> {
     /// A constant of type `ty`. An expression that stays one is computed in the entry block.
     pub(super) fn constant(&mut self, ty: Type) -> Result<Value> {
+        if ty.int_bits().is_some_and(|bits| bits <= 64)
+            && let Some(number) = self.scanner.eat_signed()
+        {
+            return Ok(self.body.bits(ty, number));
+        }
+        self.other_constant(ty)
+    }
+
+    #[inline(never)]
+    fn other_constant(&mut self, ty: Type) -> Result<Value> {
         match (self.scanner.peek(), ty.kind()) {
             (b'0'..=b'9' | b'-' | b'+', Kind::Int(bits)) => self.integer(ty, bits),
             (b'0'..=b'9' | b'-' | b'+', Kind::Float(format)) => self.float(format),
@@ -77,13 +87,7 @@ impl Parser<'_> {
         })
     }
 
-    #[inline]
     fn integer(&mut self, ty: Type, bits: u32) -> Result<Value> {
-        if bits <= 64
-            && let Some(number) = self.scanner.eat_signed()
-        {
-            return Ok(self.body.bits(ty, number));
-        }
         let start = self.scanner;
         let limbs = literal::integer(self.scanner.literal(), bits);
         Ok(self.body.wide(ty, &limbs.ok_or_else(|| start.expected("an integer"))?))
@@ -119,8 +123,8 @@ impl Parser<'_> {
     fn symbol(&mut self) -> Result<(SymbolId, Option<Type>)> {
         let start = self.scanner;
         let name = self.scanner.name(b'@')?;
-        match self.globals.get(&name) {
-            _ if is_special(&name) => Err(start.fault(format!("`@{name}` has no address"))),
+        match self.globals.get(name) {
+            _ if is_special(name) => Err(start.fault(format!("`@{name}` has no address"))),
             Some(Global::Symbol(symbol, ty)) => Ok((symbol, ty)),
             _ => Err(start.fault(format!("`@{name}` is never defined"))),
         }

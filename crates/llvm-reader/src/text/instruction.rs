@@ -6,6 +6,7 @@ use ptxc_ir::{
 use smallvec::SmallVec;
 
 use super::Parser;
+use super::glossary::Glossary;
 use crate::error::{At, Fault, Result};
 use crate::lower::unsupported_instruction;
 
@@ -46,7 +47,6 @@ pub(super) enum Opcode {
 }
 
 impl Opcode {
-    #[inline]
     pub fn named(word: &[u8]) -> Option<Self> {
         Some(match word {
             b"fneg" => Self::FNeg,
@@ -89,7 +89,6 @@ impl Opcode {
     }
 }
 
-#[inline]
 fn flag(word: &[u8]) -> Option<Flags> {
     Some(match word {
         b"nuw" => Flags::NO_UNSIGNED_WRAP,
@@ -111,12 +110,31 @@ fn flag(word: &[u8]) -> Option<Flags> {
     })
 }
 
+/// The words that most instructions are made of.
+pub(super) struct Keywords {
+    pub opcodes: Glossary<Opcode>,
+    flags: Glossary<Flags>,
+    int_predicates: Glossary<IntPredicate>,
+}
+
+impl Keywords {
+    pub fn new() -> Self {
+        Self {
+            opcodes: Glossary::new(Opcode::named),
+            flags: Glossary::new(flag),
+            int_predicates: Glossary::new(|word| {
+                IntPredicate::from_keyword(str::from_utf8(word).ok()?)
+            }),
+        }
+    }
+}
+
 impl Parser<'_> {
     /// Reads an instruction without its attachments. The result may be an existing value, as that
     /// of a cast between typed pointers is.
     pub(super) fn instruction(&mut self) -> Result<Value> {
         let start = self.scanner;
-        let opcode = self.scanner.eat_keyword(Opcode::named);
+        let opcode = self.keywords.opcodes.eat(&mut self.scanner);
         match opcode.ok_or_else(|| start.expected("an instruction"))? {
             Opcode::Alloca => self.alloca(),
             Opcode::Load => self.load(),
@@ -149,11 +167,11 @@ impl Parser<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn flags(&mut self) -> Flags {
         let mut flags = Flags::empty();
         while !self.scanner.peek_second().is_ascii_digit()
-            && let Some(flag) = self.scanner.eat_keyword(flag)
+            && let Some(flag) = self.keywords.flags.eat(&mut self.scanner)
         {
             flags |= flag;
         }
@@ -167,7 +185,8 @@ impl Parser<'_> {
         let flags = self.flags();
         let comparison = match opcode {
             Opcode::ICmp => {
-                Some(Op::ICmp(self.scanner.keyword(IntPredicate::from_keyword, "a predicate")?))
+                let predicate = self.keywords.int_predicates.eat(&mut self.scanner);
+                Some(Op::ICmp(predicate.ok_or_else(|| self.scanner.expected("a predicate"))?))
             }
             Opcode::FCmp => {
                 Some(Op::FCmp(self.scanner.keyword(FloatPredicate::from_keyword, "a predicate")?))
@@ -237,13 +256,13 @@ impl Parser<'_> {
     }
 
     /// Appends an instruction whose type is that of the operand with the index `model`.
-    #[inline]
+    #[inline(always)]
     fn like_operand(&mut self, op: Op, flags: Flags, operands: &[Value], model: usize) -> Value {
         let ty = self.body[operands[model]].ty;
         self.builder().append(op, ty, flags, operands)
     }
 
-    #[inline]
+    #[inline(always)]
     fn operand_pair(&mut self, is_constant: bool) -> Result<[Value; 2]> {
         if is_constant {
             return self.operands();

@@ -59,7 +59,7 @@ impl<'a> Parser<'a> {
             return Ok(Node(start.offset()));
         }
         let number = self.scanner.id(b'!')?;
-        let offset = self.nodes.get(&Name::Number(number));
+        let offset = self.nodes.get(Name::Number(number));
         Ok(Node(
             offset.ok_or_else(|| start.fault(format!("`!{number}` is never defined")))? as usize
         ))

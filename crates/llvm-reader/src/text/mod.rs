@@ -10,6 +10,7 @@ mod body;
 mod call;
 mod constant;
 mod debug_info;
+mod glossary;
 mod instruction;
 mod literal;
 mod memory;
@@ -22,10 +23,11 @@ mod symbols;
 mod types;
 
 use ptxc_ir::{
-    Block, Body, Builder, Diagnostic, Location, Module, SymbolId, Type, Workers, limits,
+    AsmId, Block, Body, Builder, Diagnostic, Location, Module, SymbolId, Type, Workers, limits,
 };
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use self::instruction::Keywords;
 use self::names::NameTable;
 use self::scanner::Scanner;
 use crate::Detail;
@@ -84,8 +86,9 @@ struct Parser<'a> {
     location: Location,
     locals: body::Locals<'a>,
     call_scratch: CallScratch,
-    /// Reused from call to call, to spare allocations.
-    asm_scratch: (String, String),
+    /// Each piece of inline assembly by its template and constraints, as written.
+    assembly: FxHashMap<[&'a [u8]; 2], AsmId>,
+    keywords: Keywords,
 }
 
 impl<'a> Parser<'a> {
@@ -110,7 +113,8 @@ impl<'a> Parser<'a> {
             location: Location::default(),
             locals: body::Locals::new(),
             call_scratch: CallScratch::default(),
-            asm_scratch: Default::default(),
+            assembly: FxHashMap::default(),
+            keywords: Keywords::new(),
         }
     }
 

@@ -4,21 +4,47 @@ use std::borrow::Cow;
 use std::fmt;
 
 use indexmap::IndexMap;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::scanner::unescape;
+use crate::lower::globals::symbol_name;
+
+/// How far the vector of numbered names grows at once.
+const DENSE_STEP: usize = 64;
 
 /// What follows a `%` or `@`, or precedes a label's colon.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy)]
 pub(super) enum Name<'a> {
     Number(u32),
-    Text(Cow<'a, [u8]>),
+    Text(&'a [u8]),
+    /// As written between quotes, with at least one backslash.
+    Escaped(&'a [u8]),
+}
+
+impl<'a> Name<'a> {
+    pub fn quoted(raw: &'a [u8]) -> Self {
+        if memchr::memchr(b'\\', raw).is_some() { Self::Escaped(raw) } else { Self::Text(raw) }
+    }
+
+    /// Empty for a number.
+    #[inline]
+    pub fn text(self) -> Cow<'a, [u8]> {
+        match self {
+            Self::Number(_) => Cow::Borrowed(&[]),
+            Self::Text(text) => Cow::Borrowed(text),
+            Self::Escaped(raw) => unescape(raw),
+        }
+    }
+
+    /// The name that a symbol has in the IR.
+    pub fn spelling(self) -> String {
+        if let Self::Number(number) = self { number.to_string() } else { symbol_name(&self.text()) }
+    }
 }
 
 impl fmt::Display for Name<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Number(number) => number.fmt(f),
-            Self::Text(text) => f.write_str(&crate::lower::globals::symbol_name(text)),
-        }
+        f.write_str(&self.spelling())
     }
 }
 
@@ -27,49 +53,62 @@ impl fmt::Display for Name<'_> {
 pub(super) struct NameTable<'a, T> {
     dense: Vec<Option<T>>,
     dense_limit: usize,
+    sparse: FxHashMap<u32, Option<T>>,
     /// In order of mention, so that the recent names, which most uses are of, stay in the cache.
-    sparse: IndexMap<Name<'a>, Option<T>, FxBuildHasher>,
+    texts: IndexMap<Cow<'a, [u8]>, Option<T>, FxBuildHasher>,
 }
 
 impl<'a, T: Copy> NameTable<'a, T> {
     /// A table for the names in `text_bytes` of text.
     pub fn new(text_bytes: usize) -> Self {
-        Self { dense: Vec::new(), dense_limit: text_bytes / 4, sparse: IndexMap::default() }
+        let (sparse, texts) = Default::default();
+        Self { dense: Vec::new(), dense_limit: text_bytes / 4, sparse, texts }
     }
 
     /// Empties the table for other text, in time that the length of that text bounds.
     pub fn reset(&mut self, text_bytes: usize) {
         self.dense.clear();
         self.dense_limit = text_bytes / 4;
-        self.sparse.clear();
-        self.sparse.shrink_to(text_bytes);
+        self.sparse = FxHashMap::default();
+        self.texts.clear();
+        self.texts.shrink_to(text_bytes);
     }
 
-    #[inline]
-    pub fn get(&self, name: &Name<'a>) -> Option<T> {
-        match *name {
-            Name::Number(number) if (number as usize) < self.dense_limit => {
-                *self.dense.get(number as usize)?
-            }
-            _ => *self.sparse.get(name)?,
+    #[inline(always)]
+    pub fn get(&self, name: Name<'a>) -> Option<T> {
+        match name {
+            Name::Number(number) if let Some(&entry) = self.dense.get(number as usize) => entry,
+            _ => self.get_hashed(name),
+        }
+    }
+
+    #[inline(never)]
+    fn get_hashed(&self, name: Name<'a>) -> Option<T> {
+        match name {
+            Name::Number(number) => *self.sparse.get(&number)?,
+            _ => *self.texts.get(&name.text())?,
         }
     }
 
     #[inline(always)]
     pub fn entry(&mut self, name: Name<'a>) -> &mut Option<T> {
         match name {
-            Name::Number(number) if (number as usize) < self.dense_limit => {
-                if self.dense.len() <= number as usize {
-                    self.dense.resize(number as usize + 16, None);
-                }
+            Name::Number(number) if (number as usize) < self.dense.len() => {
                 &mut self.dense[number as usize]
             }
-            _ => self.sparse_entry(name),
+            _ => self.other_entry(name),
         }
     }
 
     #[inline(never)]
-    fn sparse_entry(&mut self, name: Name<'a>) -> &mut Option<T> {
-        self.sparse.entry(name).or_default()
+    fn other_entry(&mut self, name: Name<'a>) -> &mut Option<T> {
+        match name {
+            Name::Number(number) if (number as usize) < self.dense_limit => {
+                self.dense.resize((number as usize + DENSE_STEP).min(self.dense_limit), None);
+                &mut self.dense[number as usize]
+            }
+            Name::Number(number) => self.sparse.entry(number).or_default(),
+            _ => self.texts.entry(name.text()).or_default(),
+        }
     }
 }

@@ -134,7 +134,7 @@ impl<'a> Parser<'a> {
         let offset = self.scanner.offset();
         let name = self.scanner.name(b'@')?;
         self.scanner.expect(b'=')?;
-        if !is_special(&name) && self.scanner.peek_word() == b"appending" {
+        if !is_special(name) && self.scanner.peek_word() == b"appending" {
             return Err(self.scanner.fault(globals::NO_APPENDING));
         }
         self.scanner.eat_word("appending");
@@ -187,7 +187,7 @@ impl<'a> Parser<'a> {
         }
         let offset = self.scanner.offset();
         let name = self.scanner.name(b'@')?;
-        if !has_body && is_special(&name) {
+        if !has_body && is_special(name) {
             self.skip_definition()?;
             return Ok(None);
         }
@@ -222,7 +222,7 @@ impl<'a> Parser<'a> {
         pointer: Option<Type>,
     ) -> Result<SymbolId> {
         let linkage = linkage.unwrap_or(Linkage::External);
-        let mut symbol = Symbol::new(name.to_string(), linkage, SymbolKind::Removed);
+        let mut symbol = Symbol::new(name.spelling(), linkage, SymbolKind::Removed);
         symbol.position = position(offset);
         let entry = self.globals.entry(name);
         if entry.is_some() {
@@ -254,7 +254,7 @@ impl<'a> Parser<'a> {
     fn skip_definition(&mut self) -> Result<()> {
         loop {
             match self.scanner.peek() {
-                sigil @ (b'%' | b'@' | b'$') => drop(self.scanner.name(sigil)?),
+                sigil @ (b'%' | b'@' | b'$') => _ = self.scanner.name(sigil)?,
                 b'!' => _ = self.scanner.metadata_name(),
                 _ => self.scanner.skip_token()?,
             }
@@ -285,6 +285,7 @@ impl<'a> Parser<'a> {
 
 /// Whether LLVM reserves the name, for an intrinsic or a list such as `llvm.used`.
 /// `llvm.nvvm.reflect` stays a function, like `__nvvm_reflect`, until the optimiser answers it.
-pub(super) fn is_special(name: &Name) -> bool {
-    matches!(name, Name::Text(text) if text.starts_with(b"llvm.") && **text != *b"llvm.nvvm.reflect")
+pub(super) fn is_special(name: Name) -> bool {
+    let text = name.text();
+    text.starts_with(b"llvm.") && *text != *b"llvm.nvvm.reflect"
 }

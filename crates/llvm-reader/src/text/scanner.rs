@@ -17,12 +17,20 @@ enum Class {
     Other,
 }
 
+/// Without a branch or a table, so that a loop over it becomes vector instructions.
+#[inline(always)]
+const fn may_be_in_word(byte: u8) -> bool {
+    let is_letter = (byte | 0x20).wrapping_sub(b'a') < 26;
+    let is_digit = byte.wrapping_sub(b'0') < 10;
+    is_letter | is_digit | (byte == b'-') | (byte == b'.') | (byte == b'_') | (byte == b'$')
+}
+
 const CLASSES: [Class; 256] = {
     let mut table = [Class::Other; 256];
     let mut byte = 0u8;
     while byte < 128 {
         table[byte as usize] = match byte {
-            b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'.' | b'$' | b'-' => Class::Word,
+            _ if may_be_in_word(byte) => Class::Word,
             b' ' | b'\n' | b'\r' | b'\t' | b';' | b'/' => Class::Trivia,
             _ => Class::Other,
         };
@@ -32,7 +40,7 @@ const CLASSES: [Class; 256] = {
 };
 
 #[inline(always)]
-fn is_in_word(byte: u8) -> bool {
+pub(super) fn is_in_word(byte: u8) -> bool {
     CLASSES[usize::from(byte)] == Class::Word
 }
 
@@ -88,6 +96,12 @@ impl<'a> Scanner<'a> {
         self.byte(self.offset + 1)
     }
 
+    /// The next `N` bytes, unless the text ends before.
+    #[inline(always)]
+    pub fn ahead<const N: usize>(&self) -> Option<&'a [u8; N]> {
+        self.rest().first_chunk()
+    }
+
     /// Moves past a token of `length` bytes.
     #[inline(always)]
     pub fn advance(&mut self, length: usize) {
@@ -109,8 +123,20 @@ impl<'a> Scanner<'a> {
 
     #[inline(never)]
     fn skip_trivia(&mut self) {
+        match self.ahead() {
+            // What stands between two instructions.
+            Some(&[b'\n', b' ', b' ', next]) if CLASSES[usize::from(next)] != Class::Trivia => {
+                self.offset += 3
+            }
+            _ => self.skip_any_trivia(),
+        }
+    }
+
+    #[inline(never)]
+    fn skip_any_trivia(&mut self) {
         loop {
             match self.peek() {
+                b' ' if self.rest().starts_with(&[b' '; 8]) => self.offset += 8,
                 b' ' | b'\n' | b'\r' | b'\t' => self.offset += 1,
                 b';' => {
                     self.offset += memchr2(b'\n', b'\r', self.rest()).unwrap_or(self.rest().len());
@@ -152,21 +178,28 @@ impl<'a> Scanner<'a> {
     }
 
     /// Steps through a list whose opening bracket has been read: true before each item.
-    #[inline]
+    #[inline(always)]
     pub fn next_item(&mut self, is_first: bool, close: u8) -> Result<bool> {
         if self.eat(close) {
             Ok(false)
         } else if is_first || self.eat(b',') {
             Ok(true)
         } else {
-            Err(self.expected(&format!("`,` or `{}`", char::from(close))))
+            Err(self.expected_comma_or(close))
         }
     }
 
-    #[inline]
     fn word_at(&self, offset: usize) -> &'a [u8] {
         let rest = self.text.get(offset..).unwrap_or_default();
-        &rest[..rest.iter().position(|&byte| !is_in_word(byte)).unwrap_or(rest.len())]
+        let end_in = |bytes: &[u8]| bytes.iter().position(|&byte| !is_in_word(byte));
+        if let Some(length) = rest.first_chunk::<16>().and_then(|first| end_in(first)) {
+            return &rest[..length];
+        }
+        // A mangled name has hundreds of bytes.
+        let is_whole =
+            |chunk: &&[u8; 16]| chunk.iter().fold(true, |all, &b| all & may_be_in_word(b));
+        let whole = 16 * rest.as_chunks().0.iter().take_while(is_whole).count();
+        &rest[..end_in(&rest[whole..]).map_or(rest.len(), |length| whole + length)]
     }
 
     /// The keyword, number or unquoted label here. Empty before any other token.
@@ -224,7 +257,6 @@ impl<'a> Scanner<'a> {
     }
 
     /// Like [`Scanner::eat_keyword`], for the keywords that the IR spells.
-    #[inline]
     pub fn keyword<T>(&mut self, meaning: impl FnOnce(&str) -> Option<T>, what: &str) -> Result<T> {
         self.eat_keyword(|word| meaning(str::from_utf8(word).ok()?))
             .ok_or_else(|| self.expected(what))
@@ -244,17 +276,26 @@ impl<'a> Scanner<'a> {
     /// The value and end of the decimal digits at `start`, if there are some and they fit.
     #[inline(always)]
     fn digits_at(&self, start: usize) -> Option<(u64, usize)> {
+        if let Some(bytes) = self.text.get(start..).and_then(<[u8]>::first_chunk::<8>) {
+            let mut value = 0;
+            for (count, byte) in bytes.iter().enumerate() {
+                match u64::from(*byte).wrapping_sub(b'0'.into()) {
+                    digit @ ..10 => value = 10 * value + digit,
+                    _ => return (count > 0).then_some((value, start + count)),
+                }
+            }
+        }
+        self.long_digits_at(start)
+    }
+
+    #[inline(never)]
+    fn long_digits_at(&self, start: usize) -> Option<(u64, usize)> {
         let (mut value, mut end) = (0u64, start);
         while let digit @ b'0'..=b'9' = self.byte(end) {
-            value = value.wrapping_mul(10).wrapping_add(u64::from(digit - b'0'));
+            value = value.checked_mul(10)?.checked_add(u64::from(digit - b'0'))?;
             end += 1;
         }
-        match end - start {
-            0 => None,
-            // These cannot have wrapped.
-            1..20 => Some((value, end)),
-            _ => Some((parse_digits(self.text.get(start..end)?)?, end)),
-        }
+        (end > start).then_some((value, end))
     }
 
     #[inline(always)]
@@ -265,7 +306,7 @@ impl<'a> Scanner<'a> {
         Some(value)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn number<T: TryFrom<u64>>(&mut self) -> Result<T> {
         self.eat_number().ok_or_else(|| match self.peek() {
             b'0'..=b'9' => self.fault("this number is too large"),
@@ -274,7 +315,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// An integer that fits 64 bits, signed or not, as two's complement.
-    #[inline]
+    #[inline(always)]
     pub fn eat_signed(&mut self) -> Option<u64> {
         let is_negative = self.peek() == b'-';
         let (magnitude, end) = self.digits_at(self.offset + usize::from(is_negative))?;
@@ -301,7 +342,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// The number in `!7` or `#7`.
-    #[inline]
+    #[inline(always)]
     pub fn id(&mut self, sigil: u8) -> Result<u32> {
         self.expect(sigil)?;
         self.number()
@@ -311,7 +352,7 @@ impl<'a> Scanner<'a> {
     #[inline(always)]
     pub fn name(&mut self, sigil: u8) -> Result<Name<'a>> {
         if self.peek() != sigil {
-            return Err(self.expected(&format!("a name that starts with `{}`", char::from(sigil))));
+            return Err(self.expected_name(sigil));
         }
         self.offset += 1;
         self.bare_name()
@@ -329,11 +370,11 @@ impl<'a> Scanner<'a> {
             return Ok(Name::Number(number));
         }
         match self.peek_word() {
-            [] if self.peek() == b'"' => self.string().map(Name::Text),
+            [] if self.peek() == b'"' => self.raw_string().map(Name::quoted),
             [] => Err(self.expected("a name")),
             word => {
                 self.advance(word.len());
-                Ok(Name::Text(Cow::Borrowed(word)))
+                Ok(Name::Text(word))
             }
         }
     }
@@ -351,7 +392,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// The bytes between quotes, as written.
-    fn raw_string(&mut self) -> Result<&'a [u8]> {
+    pub fn raw_string(&mut self) -> Result<&'a [u8]> {
         if self.peek() != b'"' {
             return Err(self.expected("a string"));
         }
@@ -364,8 +405,7 @@ impl<'a> Scanner<'a> {
     }
 
     pub fn string(&mut self) -> Result<Cow<'a, [u8]>> {
-        let raw = self.raw_string()?;
-        Ok(if raw.contains(&b'\\') { Cow::Owned(unescape(raw)) } else { Cow::Borrowed(raw) })
+        self.raw_string().map(unescape)
     }
 
     pub fn utf8_string(&mut self) -> Result<String> {
@@ -458,18 +498,31 @@ impl<'a> Scanner<'a> {
     }
 
     #[cold]
+    fn expected_comma_or(&self, close: u8) -> Fault {
+        self.expected(&format!("`,` or `{}`", char::from(close)))
+    }
+
+    #[cold]
+    fn expected_name(&self, sigil: u8) -> Fault {
+        self.expected(&format!("a name that starts with `{}`", char::from(sigil)))
+    }
+
+    #[cold]
     fn expected_symbol(&self, symbol: &[u8]) -> Fault {
         self.expected(&format!("`{}`", String::from_utf8_lossy(symbol)))
     }
 }
 
 /// Resolves `\\` and `\7F`. Any other backslash stands for itself.
-fn unescape(mut raw: &[u8]) -> Vec<u8> {
+pub(super) fn unescape(mut raw: &[u8]) -> Cow<'_, [u8]> {
+    if memchr(b'\\', raw).is_none() {
+        return Cow::Borrowed(raw);
+    }
     let hex = |digit: u8| char::from(digit).to_digit(16);
     let mut bytes = Vec::with_capacity(raw.len());
     loop {
         let (byte, length) = match *raw {
-            [] => return bytes,
+            [] => return Cow::Owned(bytes),
             [b'\\', b'\\', ..] => (b'\\', 2),
             [b'\\', high, low, ..] if let (Some(high), Some(low)) = (hex(high), hex(low)) => {
                 ((high * 16 + low) as u8, 3)
@@ -479,9 +532,4 @@ fn unescape(mut raw: &[u8]) -> Vec<u8> {
         bytes.push(byte);
         raw = &raw[length..];
     }
-}
-
-#[cold]
-fn parse_digits(digits: &[u8]) -> Option<u64> {
-    str::from_utf8(digits).ok()?.parse().ok()
 }

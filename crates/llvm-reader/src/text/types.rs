@@ -3,10 +3,13 @@
 use ptxc_ir::{AddressSpace, Aggregate, Type};
 
 use super::Parser;
+use super::glossary::HASH_FACTOR;
 use super::names::{Name, NameTable};
-use super::scanner::Scanner;
+use super::scanner::{Scanner, is_in_word};
 use crate::error::{At, Fault, Result};
 use crate::lower::types;
+
+const RECENT_BITS: u32 = 5;
 
 #[derive(Clone, Copy)]
 enum NamedType {
@@ -20,17 +23,18 @@ pub(super) struct NamedTypes<'a> {
     table: NameTable<'a, NamedType>,
     /// Whether a definition is being read, in which a pointee may hold the type being defined.
     in_definition: bool,
-    /// The latest struct that was written out. Triton repeats one with a hundred members on every line.
-    latest_struct: Option<(&'a [u8], Type)>,
+    /// Recent bracketed types as they were written, by a hash of their start. Triton repeats a
+    /// struct with a hundred members on every line.
+    recent: [Option<(&'a [u8], Type)>; 1 << RECENT_BITS],
 }
 
 impl<'a> NamedTypes<'a> {
     pub fn new(text_bytes: usize) -> Self {
-        Self { table: NameTable::new(text_bytes), in_definition: false, latest_struct: None }
+        Self { table: NameTable::new(text_bytes), in_definition: false, recent: [None; _] }
     }
 
     pub fn declare(&mut self, name: Name<'a>, offset: usize) -> Result<(), String> {
-        if self.table.get(&name).is_some() {
+        if self.table.get(name).is_some() {
             return Err(format!("`%{name}` is defined twice"));
         }
         *self.table.entry(name) = Some(NamedType::Unread { offset: offset as u32 });
@@ -45,7 +49,23 @@ pub(super) fn is_type_keyword(word: &[u8]) -> bool {
         || is_foreign(word)
 }
 
-#[inline]
+/// The type here and the length of its word, if it is one of those that most operands have.
+#[inline(always)]
+pub(super) fn common_type(scanner: &Scanner) -> Option<(Type, usize)> {
+    let text: &[u8; 8] = scanner.ahead()?;
+    let spelled = |word: &[u8], ty: Type| {
+        (text.starts_with(word) && !is_in_word(text[word.len()])).then_some((ty, word.len()))
+    };
+    spelled(b"i32", Type::I32)
+        .or_else(|| spelled(b"ptr", Type::PTR))
+        .or_else(|| spelled(b"i64", Type::I64))
+        .or_else(|| spelled(b"float", Type::F32))
+        .or_else(|| spelled(b"i1", Type::I1))
+        .or_else(|| spelled(b"i8", Type::I8))
+        .or_else(|| spelled(b"void", Type::VOID))
+        .or_else(|| spelled(b"double", Type::F64))
+}
+
 fn keyword_type(word: &[u8]) -> Option<Type> {
     Some(match word {
         b"ptr" => Type::PTR,
@@ -65,18 +85,31 @@ fn is_foreign(word: &[u8]) -> bool {
 
 impl<'a> Parser<'a> {
     /// Any type but a function's. Of a function type, this reads the result.
-    #[inline]
     pub(super) fn ty(&mut self) -> Result<Type> {
+        let Some((ty, length)) = common_type(&self.scanner) else { return self.other_type() };
+        self.scanner.advance(length);
+        if self.may_be_at_suffix() { self.rest_of_scalar(ty) } else { Ok(ty) }
+    }
+
+    #[inline(always)]
+    fn may_be_at_suffix(&self) -> bool {
+        matches!(self.scanner.peek(), b'*' | b'(' | b'a')
+    }
+
+    #[inline(never)]
+    fn rest_of_scalar(&mut self, ty: Type) -> Result<Type> {
+        let ty = if ty == Type::PTR { self.opaque_pointer()? } else { ty };
+        self.pointer_suffixes(ty)
+    }
+
+    #[inline(never)]
+    fn other_type(&mut self) -> Result<Type> {
         let ty = self.primary_type()?;
-        if matches!(self.scanner.peek(), b'*' | b'(' | b'a') {
-            self.pointer_suffixes(ty)
-        } else {
-            Ok(ty)
-        }
+        self.pointer_suffixes(ty)
     }
 
     /// A type that a value can have.
-    #[inline]
+    #[inline(always)]
     pub(super) fn value_type(&mut self) -> Result<Type> {
         let offset = self.scanner.offset();
         match self.ty()? {
@@ -96,8 +129,11 @@ impl<'a> Parser<'a> {
         pointee.ok_or_else(|| start.fault("`byval` on an opaque pointer must name a type"))
     }
 
+    #[inline]
     fn pointer_suffixes(&mut self, mut ty: Type) -> Result<Type> {
-        while let Some(space) = pointer_suffix(&mut self.scanner)? {
+        while self.may_be_at_suffix()
+            && let Some(space) = pointer_suffix(&mut self.scanner)?
+        {
             ty = Type::ptr(space);
         }
         Ok(ty)
@@ -107,8 +143,6 @@ impl<'a> Parser<'a> {
     #[inline]
     fn primary_type(&mut self) -> Result<Type> {
         match self.scanner.peek() {
-            b'i' | b'b' if self.scanner.peek_second().is_ascii_digit() => self.integer_type(),
-            b'p' if self.scanner.eat_word("ptr") => self.opaque_pointer(),
             b'%' if self.skip_pointee()? => Ok(Type::VOID),
             b'[' | b'{' | b'<' if self.named_types.in_definition && self.skip_pointee()? => {
                 Ok(Type::VOID)
@@ -132,14 +166,20 @@ impl<'a> Parser<'a> {
     }
 
     fn pointee_or_primary_type(&mut self) -> Result<Type> {
-        if let Some(ty) = self.scanner.eat_keyword(keyword_type) {
-            return if ty == Type::PTR { self.opaque_pointer() } else { Ok(ty) };
-        }
         match self.scanner.peek() {
             b'i' | b'b' if self.scanner.peek_second().is_ascii_digit() => self.integer_type(),
             b'%' => self.named_type(),
-            b'{' if self.depth == 0 && !self.named_types.in_definition => self.outermost_struct(),
+            b'[' | b'{' | b'<' if self.depth == 0 && !self.named_types.in_definition => {
+                self.outermost_bracketed_type()
+            }
             b'[' | b'{' | b'<' => self.nested(Self::bracketed_type),
+            _ if let Some(ty) = self.scanner.eat_keyword(keyword_type) => {
+                if ty == Type::PTR {
+                    self.opaque_pointer()
+                } else {
+                    Ok(ty)
+                }
+            }
             _ if is_foreign(self.scanner.peek_word()) => {
                 let word = String::from_utf8_lossy(self.scanner.peek_word());
                 Err(self.scanner.fault(types::foreign(&word)))
@@ -168,7 +208,7 @@ impl<'a> Parser<'a> {
     fn named_type(&mut self) -> Result<Type> {
         let start = self.scanner;
         let name = self.scanner.name(b'%')?;
-        let offset = match self.named_types.table.get(&name) {
+        let offset = match self.named_types.table.get(name) {
             Some(NamedType::Read(ty)) => return Ok(ty),
             Some(NamedType::Unread { offset }) => offset as usize,
             Some(NamedType::BeingRead) => {
@@ -176,7 +216,7 @@ impl<'a> Parser<'a> {
             }
             None => return Err(start.fault(format!("the type `%{name}` is never defined"))),
         };
-        *self.named_types.table.entry(name.clone()) = Some(NamedType::BeingRead);
+        *self.named_types.table.entry(name) = Some(NamedType::BeingRead);
         let was_in_definition = std::mem::replace(&mut self.named_types.in_definition, true);
         let ty = self.visit(offset, Self::type_definition)?;
         self.named_types.in_definition = was_in_definition;
@@ -195,9 +235,12 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn outermost_struct(&mut self) -> Result<Type> {
+    fn outermost_bracketed_type(&mut self) -> Result<Type> {
         let (text, start) = (self.scanner.rest(), self.scanner.offset());
-        if let Some((latest, ty)) = self.named_types.latest_struct
+        let first_bytes = self.scanner.ahead().map_or(0, |&bytes| u64::from_le_bytes(bytes));
+        let hash = first_bytes.wrapping_mul(HASH_FACTOR);
+        let place = (hash >> (64 - RECENT_BITS)) as usize;
+        if let Some((latest, ty)) = self.named_types.recent[place]
             && text.starts_with(latest)
         {
             self.scanner.advance(latest.len());
@@ -206,7 +249,7 @@ impl<'a> Parser<'a> {
         let ty = self.nested(Self::bracketed_type)?;
         let written = text[..self.scanner.offset() - start].trim_ascii_end();
         // A comment after it is no part of it.
-        self.named_types.latest_struct = (!written.contains(&b';')).then_some((written, ty));
+        self.named_types.recent[place] = (!written.contains(&b';')).then_some((written, ty));
         Ok(ty)
     }
 
