@@ -8,7 +8,12 @@ use rustc_hash::FxHashSet;
 pub fn match_result_types(module: &mut Module, workers: Workers) {
     let context = &module.context;
     let callers = module.definitions_where(workers, |_, body| {
-        body.all_instructions().any(|call| corrected(context, body, call).is_some())
+        let is_call = |&value: &Value| matches!(body[value].op, Op::Call(_));
+        body.addresses().any(|(_, symbol)| context.symbols[symbol].as_function().is_some())
+            && body
+                .all_instructions()
+                .filter(is_call)
+                .any(|call| corrected(context, body, call).is_some())
     });
     for id in callers {
         let Some(mut body) = module.body_mut(id).take() else { continue };

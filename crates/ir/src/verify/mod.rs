@@ -4,7 +4,6 @@ mod nvvm;
 mod size;
 
 use cranelift_entity::EntityRef;
-use smallvec::SmallVec;
 
 use crate::analysis::{DominatorTree, FlowGraph};
 use crate::op::Instruction;
@@ -92,33 +91,47 @@ struct Verifier<'a> {
 impl Verifier<'_> {
     fn run(&self) -> Result<(), Problem> {
         let mut last_phi = vec![None; self.body.block_count()];
+        let mut operand_types = Vec::new();
         for &block in self.graph.order() {
             if self.body.instructions(block).is_empty() {
                 let branch = self.body.terminator(self.graph.predecessors(block)[0]);
                 return Err((Some(branch), "a branch leads to an empty block".into()));
             }
             for (index, &value) in self.body.instructions(block).iter().enumerate() {
-                let uses = if self.body[value].op.is_phi() {
-                    self.check_phi(block, value, &mut last_phi)
-                } else {
-                    let mut operands = self.body.operands(value).iter();
-                    operands.try_for_each(|&operand| self.check_use(operand, block, index as u32))
-                };
-                uses.map_err(Refusal::from)
-                    .and_then(|()| self.check_types(value))
+                let is_phi = self.body[value].op.is_phi();
+                let report = |problem: &'static str| (Some(value), problem.into());
+                if is_phi {
+                    self.check_phi(block, value, &mut last_phi).map_err(report)?;
+                }
+                operand_types.clear();
+                let mut are_scalars = true;
+                for &operand in self.body.operands(value) {
+                    if !is_phi {
+                        self.check_use(operand, block, index as u32).map_err(report)?;
+                    }
+                    are_scalars &= self.body[operand].ty.is_scalar();
+                    operand_types.push(self.body[operand].ty);
+                }
+                self.check_types(value, &operand_types, are_scalars)
                     .map_err(|problem| (Some(value), problem))?;
             }
         }
         Ok(())
     }
 
-    fn check_types(&self, value: Value) -> Result<(), Refusal> {
+    #[inline]
+    fn check_types(
+        &self,
+        value: Value,
+        operands: &[Type],
+        are_scalars: bool,
+    ) -> Result<(), Refusal> {
         let (context, body, types) = (self.context, self.body, &self.context.types);
-        let operands: SmallVec<[Type; 8]> =
-            body.operands(value).iter().map(|&operand| body[operand].ty).collect();
         size::check_value(types, body[value].ty)?;
-        operands.iter().try_for_each(|&ty| size::check_value(types, ty))?;
-        Instruction { context, body, value }.check_types(&operands, self.result)?;
+        if !are_scalars {
+            operands.iter().try_for_each(|&ty| size::check_value(types, ty))?;
+        }
+        Instruction { context, body, value }.check_types(operands, self.result)?;
         let Op::Nvvm(id, _) = body[value].op else { return Ok(()) };
         Ok(nvvm::check(types, body, context.nvvm(id), value)?)
     }

@@ -12,7 +12,7 @@ const SMALL_VALUE_PIECES: u64 = 8;
 /// Checks that a value of this type can live in registers.
 #[inline]
 pub(super) fn check_value(types: &Types, ty: Type) -> Result<(), Refusal> {
-    if ty.is_scalar() { Ok(()) } else { check_composite(types, ty) }
+    if ty.is_scalar() | (ty == Type::VOID) { Ok(()) } else { check_composite(types, ty) }
 }
 
 fn check_composite(types: &Types, ty: Type) -> Result<(), Refusal> {
@@ -36,7 +36,8 @@ pub fn verify_expansion(module: &Module, workers: Workers) -> Result<(), Diagnos
         allowance += body.value_count() as u64 * limits::PIECES_PER_INSTRUCTION;
     }
     let with_large_values = module.definitions_where(workers, |_, body| {
-        body.values().map(|value| body[value].ty).any(|ty| types.pieces(ty) > SMALL_VALUE_PIECES)
+        let mut composites = body.values().map(|value| body[value].ty).filter(may_have_pieces);
+        composites.any(|ty| types.pieces(ty) > SMALL_VALUE_PIECES)
     });
     for (id, symbol) in &module.context.symbols {
         let Some(function) = symbol.as_function() else { continue };
@@ -61,6 +62,12 @@ pub fn verify_expansion(module: &Module, workers: Workers) -> Result<(), Diagnos
         }
     }
     Ok(())
+}
+
+/// False for most types, without a branch on their kind.
+#[inline]
+fn may_have_pieces(&ty: &Type) -> bool {
+    ty.is_aggregate() | ty.is_vector() | (ty.has_int_lanes() & (ty > Type::I128))
 }
 
 /// About how many scalar operations `value` becomes.

@@ -11,7 +11,7 @@ use ptxc_ir::{
 use rustc_hash::FxHashMap;
 
 use self::call::Caller;
-use self::recipe::{has_approximation, recipe};
+use self::recipe::{has_approximation, may_need_recipe, recipe};
 use crate::{Library, import};
 
 /// Replaces what PTX lacks, and defines the routines that this and the module's calls of the C
@@ -26,7 +26,8 @@ pub fn supply_routines(
     let mut supplier = Supplier { has_tanh, functions: None };
     let context = &module.context;
     let mut unscanned = module.definitions_where(workers, |_, body| {
-        body.all_instructions().any(|value| recipe(&context.types, body, value, has_tanh).is_some())
+        let is_lacking = |value| recipe(&context.types, body, value, has_tanh).is_some();
+        may_need_recipe(&context.types, body, has_tanh) && body.all_instructions().any(is_lacking)
     });
     let mut supplied = Vec::new();
     // Routines use such operations themselves, though never in a cycle.

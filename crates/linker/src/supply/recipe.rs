@@ -45,8 +45,20 @@ pub(super) fn has_approximation(op: Op, ty: Type, has_tanh: bool) -> bool {
     has_instruction && matches!(ty.element().float_type(), Some(F16 | BF16 | F32))
 }
 
+/// False if no instruction has a [`recipe`]. All but `frem` and the intrinsics need one only for a
+/// wide operand or result, and finding that there is none takes no branch on each operation.
+pub(super) fn may_need_recipe(types: &Types, body: &Body, has_tanh: bool) -> bool {
+    body.values().any(|value| {
+        let node = &body[value];
+        let is_wide = (node.ty.element() == Type::F128)
+            | (node.ty.has_int_lanes() & (node.ty.element() > Type::I64));
+        is_wide
+            || matches!(node.op, Op::Binary(BinaryOp::FRem) | Op::Intrinsic(_))
+                && recipe(types, body, value, has_tanh).is_some()
+    })
+}
+
 /// `None` for what the code generator takes care of, by compiling or by refusing it.
-#[inline]
 pub(super) fn recipe(types: &Types, body: &Body, value: Value, has_tanh: bool) -> Option<Recipe> {
     let node = &body[value];
     let lane = node.ty.element();
