@@ -116,6 +116,20 @@ pub(crate) fn after_phis<T>(
     result
 }
 
+/// Lets `build` add instructions right after `instruction`, which is in `block`.
+pub(crate) fn after<T>(
+    body: &mut Body,
+    block: Block,
+    instruction: Value,
+    build: impl FnOnce(&mut Builder) -> T,
+) -> T {
+    let count = body.instructions(block).iter().take_while(|&&value| value != instruction).count();
+    let others = body.instructions_mut(block).split_off(count + 1);
+    let result = build(&mut Builder { location: body.location(instruction), body, block });
+    body.instructions_mut(block).extend(others);
+    result
+}
+
 /// A new block that is never reached.
 pub(crate) fn dead_end(body: &mut Body) -> Block {
     let block = body.add_block();
