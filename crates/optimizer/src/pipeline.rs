@@ -6,7 +6,7 @@ use crate::gpu::{
     space_tests, spaces, stack_slots, strides, vectorize,
 };
 use crate::passes::loops::{
-    batch, checks, counters, fast_forward, hoist, lift_loads, peel, promote, rotate, scales,
+    batch, checks, counters, exits, fast_forward, hoist, lift_loads, peel, promote, rotate, scales,
     streams, unroll, unswitch, untangle,
 };
 use crate::passes::{
@@ -52,6 +52,7 @@ pub(crate) const FUNCTION_PASSES: &[&FunctionPass] = &[
     &counters::PASS,
     &counters::DOWN_PASS,
     &lift_loads::PASS,
+    &exits::PASS,
     &streams::PASS,
     &batch::PASS,
     &short_division::PASS,
@@ -105,13 +106,9 @@ pub(crate) fn run(runner: &mut Runner) -> Outcome {
     for round in 0..INLINING_ROUNDS {
         runner.run(&dead_symbols::PASS)?;
         runner.run(&constant_variables::PASS)?;
-        let calls_remain =
-            inline::bottom_up(
-                runner,
-                |unit, inlined| {
-                    if round == 0 || inlined { optimize(unit) } else { Ok(()) }
-                },
-            )?;
+        let calls_remain = inline::bottom_up(runner, round == 0, |unit, inlined| {
+            if round == 0 || inlined { optimize(unit) } else { Ok(()) }
+        })?;
         if !calls_remain {
             break;
         }
@@ -299,6 +296,7 @@ fn finish(unit: &mut Unit) -> Outcome {
         unit.run(&sink::PASS)?;
         unit.run(&lift_loads::PASS)?;
         unit.run(&gather_loads::PASS)?;
+        unit.run(&exits::PASS)?;
     }
     unit.run(&short_division::PASS)?;
     unit.run(&stack_slots::PASS)?;

@@ -12,7 +12,7 @@ mod summary;
 
 use call_graph::CallGraph;
 use policy::Permission;
-use ptxc_ir::{Body, EntityRef, Linkage, SymbolId, SymbolKind, verify_body};
+use ptxc_ir::{Body, EntityRef, Linkage, Module, SymbolId, SymbolKind, verify_body};
 use summary::Summary;
 
 use crate::Level;
@@ -20,7 +20,7 @@ use crate::runner::{ModulePass, Outcome, Runner, after_pass};
 use crate::unit::Unit;
 
 pub(crate) const PASS: ModulePass =
-    ModulePass { name: "inline", run: |runner| bottom_up(runner, |_, _| Ok(())).map(drop) };
+    ModulePass { name: "inline", run: |runner| bottom_up(runner, false, |_, _| Ok(())).map(drop) };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Callee {
@@ -50,13 +50,14 @@ pub(crate) fn has_restricted_parameters(function: &ptxc_ir::Function) -> bool {
 /// Says whether a function is left that another round might inline.
 pub(crate) fn bottom_up(
     runner: &mut Runner,
+    is_first_round: bool,
     then: impl Fn(&mut Unit, bool) -> Outcome + Sync,
 ) -> Outcome<bool> {
     let graph = CallGraph::new(runner.module, runner.workers);
     let mut states = vec![Callee::Waiting; runner.module.bodies.len()];
     make_odr_functions_private(runner, &graph);
     let mut outcome = Ok(());
-    for wave in waves(runner, &graph, &mut states) {
+    for wave in waves(runner, &graph, &mut states, is_first_round) {
         let module = &mut *runner.module;
         let taken: Vec<_> =
             wave.iter().filter_map(|&id| Some((id, module.body_mut(id).take()?))).collect();
@@ -112,7 +113,12 @@ fn make_odr_functions_private(runner: &mut Runner, graph: &CallGraph) {
 }
 
 /// The functions that have a turn, in groups that depend only on earlier groups.
-fn waves(runner: &Runner, graph: &CallGraph, states: &mut [Callee]) -> Vec<Vec<SymbolId>> {
+fn waves(
+    runner: &Runner,
+    graph: &CallGraph,
+    states: &mut [Callee],
+    is_first_round: bool,
+) -> Vec<Vec<SymbolId>> {
     let module = &*runner.module;
     let mut waves: Vec<Vec<SymbolId>> = Vec::new();
     // The first wave in which each function can be inlined.
@@ -124,7 +130,8 @@ fn waves(runner: &Runner, graph: &CallGraph, states: &mut [Callee]) -> Vec<Vec<S
             [(caller, call)] if graph.is_only_called(module, id) && !graph[id].closes_cycle => {
                 let permission =
                     |body| policy::permission(&module.context, runner.options, caller, body, call);
-                module.body(caller).is_some_and(|body| permission(body) != Permission::Never)
+                !(is_first_round && needs_own_turn(module, graph, caller, id))
+                    && module.body(caller).is_some_and(|body| permission(body) != Permission::Never)
                     && module.body(id).and_then(policy::size).is_some()
             }
             _ => false,
@@ -138,4 +145,13 @@ fn waves(runner: &Runner, graph: &CallGraph, states: &mut [Callee]) -> Vec<Vec<S
         }
     }
     waves
+}
+
+/// A Rust kernel hands its slices to one function. What `noalias` says of them reaches only the
+/// accesses that are in that function when it is inlined, so its iterators must go in first.
+fn needs_own_turn(module: &Module, graph: &CallGraph, caller: SymbolId, id: SymbolId) -> bool {
+    let symbols = &module.context.symbols;
+    symbols[caller].is_kernel()
+        && !graph[id].mentions.is_empty()
+        && symbols[id].as_function().is_some_and(has_restricted_parameters)
 }

@@ -5,6 +5,7 @@ pub(crate) mod checks;
 mod countdown;
 pub(crate) mod counters;
 mod evolution;
+pub(crate) mod exits;
 pub(crate) mod fast_forward;
 mod hazards;
 pub(crate) mod hoist;

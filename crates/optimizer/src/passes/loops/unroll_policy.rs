@@ -14,7 +14,7 @@ const COST_AROUND_LOOP: u32 = 40;
 /// The same where the counter indexes a constant table, whose entries then become operands.
 const COST_WITH_TABLE: u32 = 1000;
 /// The same where the counter indexes a stack object, which can then become registers.
-const COST_WITH_STACK_OBJECT: u32 = 1200;
+const COST_WITH_STACK_OBJECT: u32 = 2000;
 /// The same where the source asks for it.
 const COST_ON_REQUEST: u32 = 20_000;
 /// The most instructions in a loop that is looked at.
