@@ -6,7 +6,7 @@ use crate::runner::{ModulePass, Outcome, Runner};
 
 pub(crate) const PASS: ModulePass = ModulePass { name: "dead-symbols", run };
 
-fn run(runner: &mut Runner) -> Outcome {
+pub(crate) fn run(runner: &mut Runner) -> Outcome {
     let module = &mut *runner.module;
     let mut symbols = module.context.symbols.keys();
     if !symbols.any(|id| module.is_defined(id) && !module.is_root(id)) {

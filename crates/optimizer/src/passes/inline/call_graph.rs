@@ -1,6 +1,6 @@
 //! Which functions refer to which, and an order that puts callees first.
 
-use ptxc_ir::{EntityRef, Module, SymbolId, Value, Workers};
+use ptxc_ir::{EntityRef, EntitySet, Module, SymbolId, Value, Workers};
 
 #[derive(Clone, Default)]
 pub(crate) struct Node {
@@ -72,6 +72,17 @@ impl CallGraph {
     /// Whether direct calls are all that can reach a function.
     pub fn is_only_called(&self, module: &Module, id: SymbolId) -> bool {
         !module.is_root(id) && self[id].references as usize == self[id].calls.len()
+    }
+
+    /// The roots, and what direct calls lead to from them. Calls that close a cycle are not followed.
+    pub fn called_from_roots(&self, module: &Module) -> EntitySet<SymbolId> {
+        let mut called = EntitySet::with_capacity(self.nodes.len());
+        for &id in self.order.iter().rev() {
+            if module.is_root(id) || self[id].calls.iter().any(|call| called.contains(call.0)) {
+                called.insert(id);
+            }
+        }
+        called
     }
 
     /// Tarjan's algorithm for strongly connected components.

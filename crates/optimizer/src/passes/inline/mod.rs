@@ -2,6 +2,9 @@
 //!
 //! A function that is called once has no turn of its own: its caller takes it in as it is, with the
 //! calls in it. A chain of such functions is therefore copied once, not once for each link.
+//!
+//! The functions that only a pointer leads to come last, if they are still needed by then. Most of
+//! what a Rust panic would format is not.
 
 pub(crate) mod call_graph;
 mod expand;
@@ -16,6 +19,7 @@ use ptxc_ir::{Body, EntityRef, Linkage, Module, SymbolId, SymbolKind, verify_bod
 use summary::Summary;
 
 use crate::Level;
+use crate::passes::dead_symbols;
 use crate::runner::{ModulePass, Outcome, Runner, after_pass};
 use crate::unit::Unit;
 
@@ -57,7 +61,14 @@ pub(crate) fn bottom_up(
     let mut states = vec![Callee::Waiting; runner.module.bodies.len()];
     make_odr_functions_private(runner, &graph);
     let mut outcome = Ok(());
-    for wave in waves(runner, &graph, &mut states, is_first_round) {
+    let called = graph.called_from_roots(runner.module);
+    let (first, last): (Vec<_>, Vec<_>) = graph.order.iter().partition(|&&id| called.contains(id));
+    let [first, last] =
+        [first, last].map(|group| waves(runner, &graph, &group, &mut states, is_first_round));
+    for (index, wave) in first.iter().chain(&last).enumerate() {
+        if index == first.len() {
+            dead_symbols::run(runner)?;
+        }
         let module = &mut *runner.module;
         let taken: Vec<_> =
             wave.iter().filter_map(|&id| Some((id, module.body_mut(id).take()?))).collect();
@@ -112,10 +123,11 @@ fn make_odr_functions_private(runner: &mut Runner, graph: &CallGraph) {
     }
 }
 
-/// The functions that have a turn, in groups that depend only on earlier groups.
+/// Those of `functions` that have a turn, in groups that depend only on earlier groups.
 fn waves(
     runner: &Runner,
     graph: &CallGraph,
+    functions: &[SymbolId],
     states: &mut [Callee],
     is_first_round: bool,
 ) -> Vec<Vec<SymbolId>> {
@@ -123,7 +135,7 @@ fn waves(
     let mut waves: Vec<Vec<SymbolId>> = Vec::new();
     // The first wave in which each function can be inlined.
     let mut ready_in = vec![0; states.len()];
-    for &id in &graph.order {
+    for &id in functions {
         let wave =
             graph[id].mentions.iter().map(|other| ready_in[other.index()]).max().unwrap_or(0);
         let is_absorbed = match graph[id].calls[..] {
