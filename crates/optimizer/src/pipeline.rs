@@ -113,7 +113,12 @@ pub(crate) fn run(runner: &mut Runner) -> Outcome {
             break;
         }
         runner.run(&dead_symbols::PASS)?;
-        signatures::run(runner, optimize)?;
+        signatures::run(
+            runner,
+            |unit, knows_more| {
+                if knows_more { optimize(unit) } else { prune(unit) }
+            },
+        )?;
     }
     runner.run(&dead_symbols::PASS)?;
     runner.run(&argument_spaces::PASS)?;
@@ -154,10 +159,20 @@ fn optimize(unit: &mut Unit) -> Outcome {
     Ok(())
 }
 
+/// Removes what a function has computed for arguments or results that are gone.
+fn prune(unit: &mut Unit) -> Outcome {
+    let size = unit.size();
+    let uncovered = unit.run(&dead_code::PASS)? | unit.run(&sroa::PASS)?;
+    if uncovered { clean_since(unit, size) } else { Ok(()) }
+}
+
 /// Runs the passes that only make code smaller, until they give each other nothing more.
 fn clean(unit: &mut Unit) -> Outcome {
     unit.run(&tidy_blocks::PASS)?;
     unit.run(&sroa::PASS)?;
+    if unit.run(&stack_copies::PASS)? {
+        unit.run(&sroa::PASS)?;
+    }
     for round in 0..CLEANING_ROUNDS {
         unit.run(&split_phis::PASS)?;
         let simplified = unit.run(&simplify::PASS)?;

@@ -8,29 +8,39 @@
 mod plan;
 mod rewrite;
 
-use ptxc_ir::{EntityRef, SymbolId};
+use plan::Passing;
+use ptxc_ir::{EntityRef, EntitySet, Op, SymbolId};
 
 use crate::passes::inline::call_graph::CallGraph;
 use crate::runner::{ModulePass, Outcome, Runner};
 use crate::unit::Unit;
 
 pub(crate) const PASS: ModulePass =
-    ModulePass { name: "signatures", run: |runner| run(runner, |_| Ok(())).map(drop) };
+    ModulePass { name: "signatures", run: |runner| run(runner, |_, _| Ok(())).map(drop) };
 
-/// Runs `then` on each function that it changes, and says whether there was any.
+/// Runs `then` on each function that it changes, with whether that has got to know a value.
+/// Says whether there was any.
 pub(crate) fn run(
     runner: &mut Runner,
-    then: impl Fn(&mut Unit) -> Outcome + Sync,
+    then: impl Fn(&mut Unit, bool) -> Outcome + Sync,
 ) -> Outcome<bool> {
     let module = &mut *runner.module;
     let graph = CallGraph::new(module, runner.workers);
     let mut callees = vec![None; module.bodies.len()];
-    let mut changed = Vec::new();
+    let (mut changed, mut informed) = (Vec::new(), EntitySet::new());
     for (id, plan) in plan::all(module, runner.options, &graph) {
         let is_private = graph.is_only_called(module, id);
         let Some(signature) = plan.signature(&mut module.context) else { continue };
         let target = if is_private { id } else { private_copy(module, id) };
-        changed.extend(graph[id].calls.iter().map(|call| call.0).chain([target]));
+        let callers = graph[id].calls.iter().map(|call| call.0);
+        changed.extend(callers.clone().chain([target]));
+        for passing in &plan.parameters {
+            match passing {
+                Passing::AsBefore | Passing::Constant(Op::Poison) => {}
+                Passing::Constant(_) => informed.extend([target]),
+                Passing::Fields { .. } => informed.extend(callers.clone().chain([target])),
+            }
+        }
         callees[id.index()] = Some(rewrite::Callee { plan, target, signature });
     }
     if changed.is_empty() {
@@ -43,7 +53,8 @@ pub(crate) fn run(
     }
     callees.iter().flatten().for_each(|callee| rewrite::definition(module, callee));
     runner.each_function(|unit| {
-        if changed.binary_search(&unit.id).is_ok() { then(unit) } else { Ok(()) }
+        let is_changed = changed.binary_search(&unit.id).is_ok();
+        if is_changed { then(unit, informed.contains(unit.id)) } else { Ok(()) }
     })?;
     Ok(true)
 }
