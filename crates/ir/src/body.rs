@@ -1,11 +1,14 @@
 //! The code of one function: what its values compute, and where they stand.
 
+use std::hint::select_unpredictable;
 use std::ops::{Index, IndexMut, Range};
+use std::slice;
 
 use cranelift_entity::{EntityRef, PrimaryMap};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use crate::analysis::DominatorTree;
 use crate::debug::SourceScopes;
 use crate::{Block, BlockList, Flags, Hints, Op, Position, SymbolId, Type, Value};
 
@@ -170,6 +173,28 @@ impl Body {
     #[inline]
     pub fn operands(&self, value: Value) -> &[Value] {
         &self.operands[self.nodes[value].operand_range()]
+    }
+
+    /// Calls `visit` with each operand, perhaps more than once; without any, with `value` itself.
+    /// Up to three take no branch, where a loop's end would be mispredicted for most instructions.
+    #[inline(always)]
+    pub fn visit_operands(&self, value: Value, mut visit: impl FnMut(Value)) {
+        let operands = self.operands(value);
+        if operands.len() > 3 {
+            return operands.iter().copied().for_each(visit);
+        }
+        let few = select_unpredictable(operands.is_empty(), slice::from_ref(&value), operands);
+        visit(few[0]);
+        visit(few[few.len() / 2]);
+        visit(few[few.len() - 1]);
+    }
+
+    /// Whether `test` holds for any value that [`Body::visit_operands`] visits.
+    #[inline(always)]
+    pub fn any_operand(&self, value: Value, test: impl Fn(Value) -> bool) -> bool {
+        let mut holds = false;
+        self.visit_operands(value, |operand| holds |= test(operand));
+        holds
     }
 
     /// A value's operands, to change.
@@ -361,40 +386,53 @@ impl Body {
     }
 
     /// Applies the replacements so far to the operands of `value`.
-    #[inline]
+    #[inline(always)]
     pub fn resolve_operands(&mut self, value: Value) {
+        if self.has_aliases
+            && self.any_operand(value, |operand| matches!(self[operand].op, Op::Alias(_)))
+        {
+            self.replace_operands(value);
+        }
+    }
+
+    #[inline(never)]
+    fn replace_operands(&mut self, value: Value) {
         for operand in &mut self.operands[self.nodes[value].operand_range()] {
-            if let Op::Alias(_) = self.nodes[*operand].op {
-                *operand = resolve_and_shorten(&mut self.nodes, *operand);
-            }
+            *operand = resolve_and_shorten(&mut self.nodes, *operand);
         }
     }
 
     /// Applies all replacements, and takes replaced instructions out of their blocks.
     pub fn resolve_aliases(&mut self) {
-        if !std::mem::take(&mut self.has_aliases) {
-            return;
-        }
-        for block in self.blocks.keys() {
-            let mut instructions = std::mem::take(&mut self.blocks[block]);
-            instructions.retain(|&value| {
-                self.resolve_operands(value);
-                self.nodes[value].op.is_instruction()
-            });
-            self.blocks[block] = instructions;
+        if self.has_aliases {
+            self.blocks.keys().for_each(|block| self.resolve_block(block));
+            self.has_aliases = false;
         }
     }
 
-    /// The same, for a pass that has itself seen to everything but the operands of phis.
-    pub fn resolve_aliases_in_phis(&mut self) {
-        if !std::mem::take(&mut self.has_aliases) {
+    /// The same, after a walk down `tree` that has seen to everything but the operands of phis.
+    pub fn resolve_aliases_after_walk(&mut self, tree: &DominatorTree) {
+        if !self.has_aliases {
             return;
         }
         for block in self.blocks.keys() {
             for index in 0..self.phis(block).len() {
                 self.resolve_operands(self.blocks[block][index]);
             }
+            if !self.blocks[block].is_empty() && tree.subtree(block).is_empty() {
+                self.resolve_block(block);
+            }
         }
+        self.has_aliases = false;
+    }
+
+    fn resolve_block(&mut self, block: Block) {
+        let mut instructions = std::mem::take(&mut self.blocks[block]);
+        instructions.retain(|&value| {
+            self.resolve_operands(value);
+            self.nodes[value].op.is_instruction()
+        });
+        self.blocks[block] = instructions;
     }
 }
 
@@ -493,7 +531,7 @@ impl Body {
     pub fn blocks_of(&self, value: Value) -> &[Block] {
         let node = &self.nodes[value];
         match &node.op {
-            Op::Jump(target, _) => std::slice::from_ref(target),
+            Op::Jump(target, _) => slice::from_ref(target),
             Op::Branch(targets, _) => targets,
             Op::Switch(list) | Op::Phi(list) => &self.block_lists[node.block_range(*list)],
             _ => &[],
@@ -508,7 +546,7 @@ impl Body {
             return &mut self.block_lists[node.block_range(list)];
         }
         match &mut node.op {
-            Op::Jump(target, _) => std::slice::from_mut(target),
+            Op::Jump(target, _) => slice::from_mut(target),
             Op::Branch(targets, _) => targets,
             _ => &mut [],
         }

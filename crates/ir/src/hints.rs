@@ -3,6 +3,7 @@
 
 use std::ops::Range;
 
+use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -78,7 +79,9 @@ impl Hint {
 /// starts in a cycle, the domain *repeats*, and says nothing of accesses in different trips.
 #[derive(Clone, Debug, Default)]
 pub struct Hints {
-    accesses: FxHashMap<Value, Hint>,
+    /// For each access, one more than the index of its hint; 0 if it has none.
+    places: SecondaryMap<Value, u32>,
+    hints: Vec<Hint>,
     /// For each domain, whether it repeats.
     repeats: Vec<bool>,
     /// Where the regions of some domains start, until [`Hints::settle`].
@@ -91,19 +94,24 @@ impl Hints {
     /// The hints of an access, if it has any.
     #[inline]
     pub fn get(&self, access: Value) -> Option<&Hint> {
-        if self.accesses.is_empty() { None } else { self.accesses.get(&access) }
+        self.hints.get((self.places[access] as usize).wrapping_sub(1))
     }
 
     /// The hints of an access, to change.
     pub fn entry(&mut self, access: Value) -> &mut Hint {
-        self.accesses.entry(access).or_default()
+        let place = &mut self.places[access];
+        if *place == 0 {
+            self.hints.push(Hint::default());
+            *place = self.hints.len() as u32;
+        }
+        &mut self.hints[*place as usize - 1]
     }
 
     /// Gives `copy` the hints of `original`.
     #[inline]
     pub fn copy(&mut self, original: Value, copy: Value) {
         if let Some(hint) = self.get(original).cloned() {
-            self.accesses.insert(copy, hint);
+            *self.entry(copy) = hint;
         }
     }
 

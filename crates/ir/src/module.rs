@@ -184,9 +184,7 @@ impl Module {
             SymbolKind::Function(_) => {
                 let body = self.body(id).filter(|body| body.addresses().next().is_some());
                 let Some(body) = body else { return };
-                body.all_instructions().for_each(|instruction| {
-                    visit_addresses(body, body.operands(instruction), &mut visit);
-                });
+                body.all_instructions().for_each(|user| visit_references(body, user, &mut visit));
             }
             SymbolKind::Variable(variable) => {
                 let relocations = variable.initializer.iter().flat_map(|image| &image.relocations);
@@ -221,19 +219,30 @@ impl Module {
         live
     }
 
-    /// The symbols outside `known` that the definition of `id` mentions.
+    /// What the definition of `id` mentions; it may leave out those that are `known`.
     fn references_outside(
         &self,
         id: SymbolId,
         known: &EntitySet<SymbolId>,
     ) -> SmallVec<[SymbolId; 4]> {
         let mut found = SmallVec::new();
-        if self
-            .body(id)
-            .is_none_or(|body| body.addresses().any(|(_, other)| !known.contains(other)))
-        {
-            self.for_each_reference(id, |other| {
-                if !known.contains(other) {
+        let Some(body) = self.body(id) else {
+            self.for_each_reference(id, |other| found.push(other));
+            return found;
+        };
+        let named = body.addresses().map(|(_, symbol)| symbol);
+        let mut sought: SmallVec<[_; 8]> = named.filter(|&other| !known.contains(other)).collect();
+        sought.sort_unstable();
+        sought.dedup();
+        let mut is_found = SmallVec::<[bool; 16]>::from_elem(false, sought.len());
+        for instruction in body.all_instructions() {
+            if found.len() == sought.len() {
+                break;
+            }
+            visit_references(body, instruction, &mut |other| {
+                if let Ok(index) = sought.binary_search(&other)
+                    && !std::mem::replace(&mut is_found[index], true)
+                {
                     found.push(other);
                 }
             });
@@ -243,16 +252,19 @@ impl Module {
 }
 
 #[inline(always)]
-fn visit_addresses(body: &Body, values: &[Value], visit: &mut impl FnMut(SymbolId)) {
-    /// The recursion is as deep as constants nest.
-    #[cold]
-    fn visit_members(body: &Body, aggregate: Value, visit: &mut impl FnMut(SymbolId)) {
-        visit_addresses(body, body.operands(aggregate), visit);
+fn visit_references(body: &Body, user: Value, visit: &mut impl FnMut(SymbolId)) {
+    let may_refer = |operand| matches!(body[operand].op, Op::Address { .. } | Op::Aggregate);
+    if body.any_operand(user, may_refer) {
+        visit_addresses(body, user, visit);
     }
-    for &value in values {
-        match body[value].op {
+}
+
+/// The recursion is as deep as constants nest.
+fn visit_addresses(body: &Body, user: Value, visit: &mut impl FnMut(SymbolId)) {
+    for &operand in body.operands(user) {
+        match body[operand].op {
             Op::Address { symbol, .. } => visit(symbol),
-            Op::Aggregate => visit_members(body, value, visit),
+            Op::Aggregate => visit_addresses(body, operand, visit),
             _ => {}
         }
     }

@@ -59,6 +59,10 @@ pub(crate) fn detach<'g>(unit: &mut Unit, groups: impl Iterator<Item = &'g [Bloc
     };
     let mut instructions = Vec::new();
     for block in (0..body.block_count()).map(Block::new) {
+        let is_grouped = |operand: Value| value_groups[operand.index()] != 0;
+        if !body.instructions(block).iter().any(|&value| body.any_operand(value, is_grouped)) {
+            continue;
+        }
         instructions.append(body.instructions_mut(block));
         for value in instructions.drain(..) {
             let is_phi = body[value].op.is_phi();

@@ -10,6 +10,7 @@ mod copy;
 mod duplicate;
 mod fold;
 mod gpu;
+mod numbering;
 mod options;
 mod passes;
 mod pipeline;

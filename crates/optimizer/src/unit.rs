@@ -9,6 +9,7 @@ use ptxc_ir::{
 };
 
 use crate::Options;
+use crate::analysis::survey::Survey;
 use crate::runner::{Halt, Outcome, after_pass};
 
 /// How many instructions are read again for the sake of one that has changed.
@@ -39,6 +40,7 @@ pub(crate) struct Unit<'a> {
     /// Set by a pass that refuses the function.
     pub error: Option<Diagnostic>,
     flow: Option<Rc<Flow>>,
+    survey: Option<Rc<Survey>>,
 }
 
 impl<'a> Unit<'a> {
@@ -50,9 +52,9 @@ impl<'a> Unit<'a> {
         body: &'a mut Body,
     ) -> Option<Self> {
         let function = context.symbols[id].as_function()?;
-        let diagnostics = Vec::new();
+        let (diagnostics, flow, survey) = (Vec::new(), None, None);
         let mut unit =
-            Self { context, options, id, function, body, diagnostics, error: None, flow: None };
+            Self { context, options, id, function, body, diagnostics, error: None, flow, survey };
         unit.settle_scopes();
         Some(unit)
     }
@@ -72,11 +74,21 @@ impl<'a> Unit<'a> {
     /// Runs a pass, and says whether it changed anything.
     pub fn run(&mut self, pass: &FunctionPass) -> Outcome<bool> {
         let changed = self.options.timings.time(pass.name, || (pass.run)(self));
+        if changed {
+            self.survey = None;
+        }
+        debug_assert!(self.is_survey_current(), "`{}` hid a change", pass.name);
         if let Some(error) = self.error.take() {
             return Err(Halt::Failed(error));
         }
         after_pass(self.options, pass.name, || verify_body(self.context, self.id, self.body))?;
         Ok(changed)
+    }
+
+    fn is_survey_current(&self) -> bool {
+        self.survey.as_ref().zip(self.flow.as_ref()).is_none_or(|(survey, flow)| {
+            survey.agrees_with(&Survey::new(self.context, self.body, flow, &[]))
+        })
     }
 
     /// Whether the level and the function's attributes allow more than the passes that must run.
@@ -117,7 +129,28 @@ impl<'a> Unit<'a> {
 
     /// Drops the analyses of the control flow.
     pub fn edges_changed(&mut self) {
-        self.flow = None;
+        (self.flow, self.survey) = (None, None);
+    }
+
+    /// The uses of the stack objects. They last until a pass says that it has changed something, so a
+    /// pass asks before its first change.
+    pub fn survey(&mut self) -> Rc<Survey> {
+        let flow = self.flow();
+        let fresh = || Survey::new(self.context, self.body, &flow, &[]);
+        let survey = self.survey.get_or_insert_with(|| Rc::new(fresh()));
+        Rc::clone(survey)
+    }
+
+    /// The same, for a pass that is about to change those uses.
+    pub fn take_survey(&mut self) -> Survey {
+        let survey = self.survey();
+        self.survey = None;
+        Rc::unwrap_or_clone(survey)
+    }
+
+    /// Drops the survey in the midst of a pass.
+    pub fn uses_changed(&mut self) {
+        self.survey = None;
     }
 }
 

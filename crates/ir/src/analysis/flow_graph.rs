@@ -26,22 +26,25 @@ impl FlowGraph {
             runs: vec![(0, 0); body.block_count()],
             ..Self::default()
         };
-        graph.search(body);
-        graph.collect_predecessors(body);
+        // Fetched in a row, the terminators miss the cache together.
+        let successors: Vec<_> =
+            (0..body.block_count()).map(|index| body.successors(Block::new(index))).collect();
+        graph.search(body.entry(), &successors);
+        graph.collect_predecessors(&successors);
         graph
     }
 
     /// Visits the last successor first, so that the order follows the text of structured code.
-    fn search(&mut self, body: &Body) {
-        let entry = body.entry();
-        self.order.reserve(body.block_count());
-        self.spanning_tree.reserve(body.block_count());
+    fn search(&mut self, entry: Block, successors: &[&[Block]]) {
+        self.order.reserve(successors.len());
+        self.spanning_tree.reserve(successors.len());
         self.spanning_tree.push((entry, 0));
         self.rank[entry.index()] = 0;
-        let mut stack = vec![(0, body.successors(entry))];
-        while let Some((index, successors)) = stack.last_mut() {
+        let mut stack = Vec::with_capacity(successors.len());
+        stack.push((0, successors[entry.index()]));
+        while let Some((index, rest)) = stack.last_mut() {
             let index = *index;
-            let Some(&next) = successors.split_off_last() else {
+            let Some(&next) = rest.split_off_last() else {
                 self.order.push(self.spanning_tree[index as usize].0);
                 stack.pop();
                 continue;
@@ -49,7 +52,7 @@ impl FlowGraph {
             self.runs[next.index()].1 += 1;
             if self.rank[next.index()] == UNREACHED {
                 self.rank[next.index()] = 0;
-                stack.push((self.spanning_tree.len() as u32, body.successors(next)));
+                stack.push((self.spanning_tree.len() as u32, successors[next.index()]));
                 self.spanning_tree.push((next, index));
             }
         }
@@ -60,14 +63,14 @@ impl FlowGraph {
     }
 
     /// Expects each run to hold the block's number of incoming edges as its end.
-    fn collect_predecessors(&mut self, body: &Body) {
+    fn collect_predecessors(&mut self, successors: &[&[Block]]) {
         let mut edges = 0;
         for run in &mut self.runs {
             edges += std::mem::replace(run, (edges, edges)).1;
         }
-        self.predecessors = vec![body.entry(); edges as usize];
+        self.predecessors = vec![Block::new(0); edges as usize];
         for &block in &self.order {
-            for successor in body.successors(block) {
+            for successor in successors[block.index()] {
                 let (start, end) = &mut self.runs[successor.index()];
                 if start == end || self.predecessors[*end as usize - 1] != block {
                     self.predecessors[*end as usize] = block;

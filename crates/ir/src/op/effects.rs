@@ -1,7 +1,7 @@
 //! What an instruction does besides giving its result.
 
 use super::Instruction;
-use crate::{Body, Context, Effects, Flags, FunctionAttributes, Value};
+use crate::{Body, Context, Effects, Flags, FunctionAttributes, Op, Value};
 
 pub(super) const PURE: Effects = Effects::empty();
 pub(super) const READS: Effects = Effects::READS_MEMORY;
@@ -12,8 +12,21 @@ pub(super) const ORDERED: Effects = ANY_MEMORY.union(Effects::SIDE_EFFECTS);
 impl Context {
     /// The effects of an instruction. One without any can still be unsafe to speculate: a division,
     /// a call, a phi or a stack object.
-    #[inline]
+    #[inline(always)]
     pub fn effects(&self, body: &Body, value: Value) -> Effects {
+        use Op::*;
+        match body[value].op {
+            // Most instructions are spared a call and a jump through a table.
+            Binary(_) | FNeg | ICmp(_) | FCmp(_) | Cast(_) | Select | Freeze | PtrAdd { .. } => {
+                PURE
+            }
+            ExtractElement | InsertElement | Shuffle | ExtractValue(_) | InsertValue(_) => PURE,
+            _ => self.effects_by_row(body, value),
+        }
+    }
+
+    #[inline(never)]
+    fn effects_by_row(&self, body: &Body, value: Value) -> Effects {
         body[value].op.effects(Instruction { context: self, body, value })
     }
 
@@ -44,6 +57,7 @@ impl Instruction<'_> {
         effects
     }
 
+    #[inline(never)]
     pub(super) fn call_effects(self) -> Effects {
         use FunctionAttributes as Attributes;
         let Self { context, body, value: call } = self;

@@ -5,7 +5,6 @@ use ptxc_ir::{
     ParameterFlags, SymbolId, Value,
 };
 
-use super::survey::Survey;
 use super::{Object, Pointer};
 use crate::unit::Unit;
 
@@ -53,6 +52,11 @@ impl<'a> Aliases<'a> {
     pub fn may_write(&self, body: &Body, instruction: Value, region: &Region) -> bool {
         self.may_access(body, instruction, Effects::WRITES_MEMORY, region)
             && !self.is_constant(&region.pointer)
+    }
+
+    /// The same for a plain store to `written`.
+    pub fn may_change(&self, body: &Body, written: &Region, region: &Region) -> bool {
+        self.may_overlap(body, written, region) && !self.is_constant(&region.pointer)
     }
 
     /// Whether `instruction` can read `region`, or let another thread do so.
@@ -197,8 +201,7 @@ fn spaces_are_apart(a: AddressSpace, b: AddressSpace) -> bool {
 fn private_objects(unit: &mut Unit) -> EntitySet<Value> {
     let mut private = EntitySet::new();
     if unit.has_stack_objects() {
-        let flow = unit.flow();
-        let survey = Survey::new(unit.context, unit.body, &flow, &[]);
+        let survey = unit.survey();
         private.extend(
             survey.objects.iter().filter(|object| !object.is_captured).map(|object| object.address),
         );

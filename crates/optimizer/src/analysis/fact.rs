@@ -51,7 +51,9 @@ impl Fact {
 
     #[inline]
     pub fn is_unknown(&self) -> bool {
-        *self == Self::unknown(self.width)
+        let unknown = Self::unknown(self.width);
+        let signed = (self.smin ^ unknown.smin | self.smax ^ unknown.smax) as u64;
+        self.zeros | self.ones | self.umin | self.umax ^ unknown.umax | signed == 0
     }
 
     #[inline]

@@ -22,7 +22,8 @@ pub(crate) struct Saved(u32);
 pub(crate) struct Facts<'a> {
     context: &'a Context,
     function: &'a Function,
-    /// For each value, one more than the index of its fact; 0 if nothing is known.
+    /// For each value, one more than the index of its fact, times two, plus one if that leaves only
+    /// one number; 0 if nothing is known.
     slots: Vec<u32>,
     facts: Vec<Fact>,
 }
@@ -48,7 +49,8 @@ impl<'a> Facts<'a> {
     pub fn of_parameters(unit: &Unit<'a>) -> Self {
         let (context, function, body) = (unit.context, unit.function, &*unit.body);
         let slots = vec![0; body.value_count()];
-        let mut facts = Self { context, function, slots, facts: Vec::new() };
+        let facts = Vec::with_capacity(body.instruction_count());
+        let mut facts = Self { context, function, slots, facts };
         let passed = &context.signature(function.signature).parameters;
         for (index, value) in body.parameters().enumerate() {
             let (stated, by_value) = (function.parameter(index), passed[index].by_value);
@@ -80,7 +82,7 @@ impl<'a> Facts<'a> {
     #[inline(always)]
     pub fn of(&self, body: &Body, value: Value) -> Option<Fact> {
         if let Some(&slot @ 1..) = self.slots.get(value.index()) {
-            return Some(self.facts[slot as usize - 1]);
+            return Some(self.facts[slot as usize / 2 - 1]);
         }
         let node = &body[value];
         let width = self.width(node.ty)?;
@@ -89,6 +91,12 @@ impl<'a> Facts<'a> {
             Op::Address { symbol, offset } => self.address(symbol, offset, node.ty),
             _ => Fact::unknown(width),
         })
+    }
+
+    /// Whether a value that is no constant is known to equal one.
+    #[inline(always)]
+    pub fn is_constant(&self, value: Value) -> bool {
+        self.slots.get(value.index()).is_some_and(|slot| slot % 2 == 1)
     }
 
     /// Records the fact of a value that had none.
@@ -100,12 +108,14 @@ impl<'a> Facts<'a> {
     }
 
     /// Gives `value` another fact, until [`Facts::restore`].
+    #[inline]
     pub fn replace(&mut self, value: Value, fact: Fact) -> Saved {
         if self.slots.len() <= value.index() {
             self.slots.resize(value.index() + 64, 0);
         }
         self.facts.push(fact);
-        Saved(std::mem::replace(&mut self.slots[value.index()], self.facts.len() as u32))
+        let slot = 2 * self.facts.len() as u32 + u32::from(fact.constant().is_some());
+        Saved(std::mem::replace(&mut self.slots[value.index()], slot))
     }
 
     pub fn restore(&mut self, value: Value, saved: Saved) {
@@ -128,7 +138,7 @@ impl<'a> Facts<'a> {
     }
 
     /// The fact of an instruction other than a phi, and the flags that its operands prove.
-    #[inline]
+    #[inline(always)]
     pub fn derive(&self, body: &Body, value: Value) -> Option<(Fact, Flags)> {
         let (node, operands) = (&body[value], body.operands(value));
         let width = self.width(node.ty)?;

@@ -23,6 +23,7 @@ pub(crate) use ptxc_ir::{low_bits, sign_extend};
 use crate::unit::Unit;
 
 /// Whether an instruction may run where it would not have: it has no effect and cannot fault.
+#[inline]
 pub(crate) fn is_speculatable(context: &Context, body: &Body, value: Value) -> bool {
     match body[value].op {
         Op::Binary(op) if op.is_division() => {

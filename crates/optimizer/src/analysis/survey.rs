@@ -29,6 +29,7 @@ pub(crate) enum Obstacle {
     Escapes,
 }
 
+#[derive(Clone)]
 pub(crate) struct StackObject {
     /// The `alloca` or the parameter.
     pub address: Value,
@@ -72,7 +73,7 @@ impl StackObject {
 }
 
 /// Where in a stack object an address points.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Place {
     pub object: u32,
     /// [`Place::VARIABLE`] unless it is a constant.
@@ -89,7 +90,7 @@ impl Place {
 }
 
 /// One side of a load, store, copy, fill or lifetime marker.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Access {
     pub instruction: Value,
     pub block: Block,
@@ -98,6 +99,7 @@ pub(crate) struct Access {
     pub is_write: bool,
 }
 
+#[derive(Clone)]
 pub(crate) struct Survey {
     pub objects: Vec<StackObject>,
     /// In dominator preorder; the source of a copy comes before its destination.
@@ -124,11 +126,7 @@ impl Survey {
                     if block == body.entry() {
                         survey.add_object(value, size);
                     }
-                } else if body
-                    .operands(value)
-                    .iter()
-                    .any(|&operand| survey.place(operand).is_some())
-                {
+                } else if body.any_operand(value, |operand| survey.place(operand).is_some()) {
                     survey.visit(context, body, block, value);
                 }
             }
@@ -140,6 +138,13 @@ impl Survey {
                 .for_each(|&phi| survey.obstruct(body.operands(phi), Obstacle::Merged, phi));
         }
         survey
+    }
+
+    /// Whether both know the same of each object's accesses. New flags may narrow its fixed bytes.
+    pub fn agrees_with(&self, other: &Self) -> bool {
+        let gist = |object: &StackObject| (object.address, object.obstacle, object.is_captured);
+        self.objects.iter().map(gist).eq(other.objects.iter().map(gist))
+            && self.accesses == other.accesses
     }
 
     #[inline]

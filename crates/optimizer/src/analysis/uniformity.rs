@@ -27,11 +27,28 @@ impl Uniformity {
             last_split: vec![0; body.block_count()],
         };
         this.varies[..body.parameters().len()].fill(!unit.function.is_kernel());
-        for _ in 0..if flow.has_cycles() { SWEEPS } else { 1 } {
-            flow.graph
-                .order()
-                .iter()
-                .for_each(|&block| this.visit(unit.context, body, flow, block));
+        let mut uniform = Vec::new();
+        let mut ends = Vec::with_capacity(flow.graph.order().len());
+        for &block in flow.graph.order() {
+            let is_divergent = this.is_divergent(flow, block);
+            for &value in body.instructions(block) {
+                let varies = this.inherits(body, value, is_divergent)
+                    || is_source(unit.context, body, value);
+                this.varies[value.index()] = varies;
+                uniform.extend((!varies).then_some(value));
+            }
+            this.leave(body, flow, block);
+            ends.push(uniform.len());
+        }
+        for _ in (1..SWEEPS).filter(|_| flow.has_cycles()) {
+            let mut start = 0;
+            for (&block, &end) in flow.graph.order().iter().zip(&ends) {
+                let is_divergent = start < end && this.is_divergent(flow, block);
+                for &value in &uniform[std::mem::replace(&mut start, end)..end] {
+                    this.varies[value.index()] = this.inherits(body, value, is_divergent);
+                }
+                this.leave(body, flow, block);
+            }
         }
         this
     }
@@ -47,15 +64,14 @@ impl Uniformity {
         flow.graph.predecessors(join).iter().any(|from| self.last_split[from.index()] > fork)
     }
 
-    fn visit(&mut self, context: &Context, body: &Body, flow: &Flow, block: Block) {
-        let is_divergent = self.is_divergent(flow, block);
-        for &value in body.instructions(block) {
-            self.varies[value.index()] = match body[value].op {
-                Op::Phi(_) if is_divergent => true,
-                _ if is_source(context, body, value) => true,
-                _ => body.operands(value).iter().any(|operand| self.varies[operand.index()]),
-            };
-        }
+    /// Whether a value varies because of its operands, or of the ways into its block.
+    #[inline]
+    fn inherits(&self, body: &Body, value: Value, is_divergent: bool) -> bool {
+        is_divergent & body[value].op.is_phi()
+            | body.any_operand(value, |operand| self.varies[operand.index()])
+    }
+
+    fn leave(&mut self, body: &Body, flow: &Flow, block: Block) {
         let earlier = flow.graph.predecessors(block).iter().copied();
         let earlier = earlier.filter(|&from| !flow.is_back_edge(from, block));
         self.last_split[block.index()] = if self.varies[body.terminator(block).index()] {

@@ -13,12 +13,12 @@ use smallvec::SmallVec;
 const LANES: u32 = 64;
 
 /// The constant that an instruction computes from constant operands.
+#[inline(always)]
 pub(crate) fn instruction(context: &Context, body: &mut Body, value: Value) -> Option<Value> {
-    let operands = body.operands(value);
-    if operands.is_empty() || !operands.iter().all(|&operand| body[operand].op.is_constant()) {
+    if body.any_operand(value, |operand| !body[operand].op.is_constant()) {
         return None;
     }
-    let operands = SmallVec::<[Value; 4]>::from_slice(operands);
+    let operands = SmallVec::<[Value; 4]>::from_slice(body.operands(value));
     operation(context, body, body[value].op, body[value].ty, &operands)
 }
 

@@ -15,15 +15,14 @@ pub(crate) const PASS: FunctionPass = FunctionPass { name: "division", run };
 
 fn run(unit: &mut Unit) -> bool {
     let body = &*unit.body;
-    let division = |value: Value| match (body[value].op, body.operands(value)) {
-        (Op::Binary(op), &[left, right]) if op.is_division() => Some((op, left, right)),
-        _ => None,
+    let is_division = |&value: &Value| {
+        matches!(body[value].op, Op::Binary(UDiv | SDiv | URem | SRem))
+            && body[value].ty.is_scalar()
     };
-    let divisions: FxHashSet<_> = body
-        .all_instructions()
-        .filter(|&value| body[value].ty.is_scalar())
-        .filter_map(division)
-        .collect();
+    let found: Vec<_> = body.all_instructions().filter(is_division).collect();
+    let computation =
+        |&value: &Value| (body[value].op, body.operands(value)[0], body.operands(value)[1]);
+    let divisions: FxHashSet<_> = found.iter().map(computation).collect();
     if divisions.is_empty() {
         return false;
     }
@@ -34,8 +33,7 @@ fn run(unit: &mut Unit) -> bool {
         let (Op::Binary(op), &[left, right]) = (body[value].op, body.operands(value)) else {
             return None;
         };
-        let [dividend, divisor] =
-            [facts.of(body, left).filter(|_| op.is_division())?, facts.of(body, right)?];
+        let [dividend, divisor] = [facts.of(body, left)?, facts.of(body, right)?];
         let signed =
             matches!(op, SDiv | SRem) && !(dividend.is_non_negative() && divisor.is_non_negative());
         let fits_word = dividend.width <= 32
@@ -44,10 +42,11 @@ fn run(unit: &mut Unit) -> bool {
             } else {
                 dividend.fits_unsigned(32) && divisor.fits_unsigned(32)
             };
-        let has_quotient = divisions.contains(&(if op == SRem { SDiv } else { UDiv }, left, right));
+        let quotient = Op::Binary(if op == SRem { SDiv } else { UDiv });
+        let has_quotient = divisions.contains(&(quotient, left, right));
         Some((value, Plan { signed, largest: dividend.umax, fits_word, has_quotient }))
     };
-    let plans: FxHashMap<_, _> = body.all_instructions().filter_map(plan).collect();
+    let plans: FxHashMap<_, _> = found.into_iter().filter_map(plan).collect();
     Rewriter::run(unit.body, flow.dominators(), |rewriter, value| match rewriter.body[value].op {
         Op::Binary(op) if op.is_division() => rewrite(rewriter, value, op, plans.get(&value)?),
         _ => None,

@@ -58,6 +58,7 @@ pub(super) struct Origins<'a> {
 }
 
 /// The operands that a pointer instruction takes its target from.
+#[inline]
 pub(super) fn sources(body: &Body, value: Value) -> &[Value] {
     let operands = body.operands(value);
     match body[value].op {
@@ -247,7 +248,8 @@ fn within(ty: Type, origin: Origin) -> Origin {
 fn written_pointers(body: &Body) -> EntitySet<Value> {
     let mut written = EntitySet::with_capacity(body.value_count());
     let mut pending = Vec::new();
-    for value in body.all_instructions() {
+    let is_pointer = |operand: Value| body[operand].ty.has_ptr_lanes();
+    for value in body.all_instructions().filter(|&value| body.any_operand(value, is_pointer)) {
         let operands = body.operands(value);
         let exposed = match body[value].op {
             Op::Load(_) | Op::ICmp(_) | Op::Intrinsic(Intrinsic::Assume) => &[],
@@ -256,9 +258,7 @@ fn written_pointers(body: &Body) -> EntitySet<Value> {
             _ => operands,
         };
         pending.extend(
-            exposed
-                .iter()
-                .filter(|&&operand| body[operand].ty.has_ptr_lanes() && written.insert(operand)),
+            exposed.iter().filter(|&&operand| is_pointer(operand) && written.insert(operand)),
         );
     }
     while let Some(pointer) = pending.pop() {

@@ -13,7 +13,8 @@ pub(crate) const PASS: FunctionPass = FunctionPass { name: "neighbouring-product
 fn run(unit: &mut Unit) -> bool {
     let body = &*unit.body;
     let has_offset = |value| factors(body, value).is_some_and(|found| found.offset != 0);
-    if !body.all_instructions().any(has_offset) {
+    let is_product = |&value: &Value| matches!(body[value].op, Op::Binary(BinaryOp::Mul));
+    if !body.all_instructions().filter(is_product).any(has_offset) {
         return false;
     }
     let flow = unit.flow();

@@ -2,9 +2,8 @@
 
 use ptxc_ir::analysis::DominatorTree;
 use ptxc_ir::{Block, Body, Flags, Location, Op, Type, Value};
-use rustc_hash::FxHashMap;
 
-type Key = (Op, Type, [Value; 2]);
+use crate::numbering::{Numbering, Place};
 
 /// Walks the instructions of a body, and lets a pass put pure ones in front of each.
 pub(super) struct Rewriter<'a> {
@@ -13,7 +12,7 @@ pub(super) struct Rewriter<'a> {
     block: Block,
     location: Location,
     /// The latest instruction for each computation, and its block.
-    known: FxHashMap<Key, (Value, Block)>,
+    known: Numbering,
     changed: bool,
 }
 
@@ -31,7 +30,7 @@ impl<'a> Rewriter<'a> {
             dominators,
             block,
             location: Location::default(),
-            known: FxHashMap::default(),
+            known: Numbering::new(0),
             changed: false,
         };
         let mut old = Vec::new();
@@ -40,9 +39,7 @@ impl<'a> Rewriter<'a> {
             old.clear();
             old.append(this.body.instructions_mut(block));
             for &value in &old {
-                if this.changed {
-                    this.body.resolve_operands(value);
-                }
+                this.body.resolve_operands(value);
                 this.location = this.body.location(value);
                 match each(&mut this, value).filter(|&new| new != value) {
                     Some(new) => {
@@ -53,15 +50,14 @@ impl<'a> Rewriter<'a> {
                 }
             }
         }
-        this.body.resolve_aliases();
+        this.body.resolve_aliases_after_walk(dominators);
         this.changed
     }
 
-    /// An instruction of one or two operands that is available here: an earlier one, or a new one.
+    /// An instruction that is available here: an earlier one, or a new one.
     pub fn pure(&mut self, op: Op, ty: Type, flags: Flags, operands: &[Value]) -> Value {
-        self.available((op, ty, [operands[0], operands[operands.len() - 1]]), flags, |this| {
-            this.append(op, ty, flags, operands)
-        })
+        let place = self.known.find_equal(self.body, op, ty, operands);
+        self.available(place, flags, |this| this.append(op, ty, flags, operands))
     }
 
     /// A new instruction in front of the current one.
@@ -84,28 +80,25 @@ impl<'a> Rewriter<'a> {
     /// An earlier instruction that computes the same as the current one, or else that one.
     pub fn share(&mut self, value: Value) -> Value {
         let (node, operands) = (self.body[value], self.body.operands(value));
-        self.available(
-            (node.op, node.ty, [operands[0], operands[operands.len() - 1]]),
-            node.flags,
-            |_| value,
-        )
+        let place = self.known.find_equal(self.body, node.op, node.ty, operands);
+        self.available(place, node.flags, |_| value)
     }
 
     /// An instruction that is shared keeps only the flags that all its users had.
     fn available(
         &mut self,
-        key: Key,
+        place: Place,
         flags: Flags,
         make: impl FnOnce(&mut Self) -> Value,
     ) -> Value {
-        if let Some(&(earlier, block)) = self.known.get(&key)
+        if let Some((earlier, block)) = self.known.get(place)
             && self.dominators.dominates(block, self.block)
         {
             self.body[earlier].flags &= flags;
             return earlier;
         }
         let value = make(self);
-        self.known.insert(key, (value, self.block));
+        self.known.set(place, value, self.block);
         value
     }
 }

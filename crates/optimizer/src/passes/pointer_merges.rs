@@ -28,6 +28,9 @@ fn run(unit: &mut Unit) -> bool {
     let mut changed = false;
     let mut instructions = Vec::new();
     for block in (0..unit.body.block_count()).map(Block::new) {
+        if !unit.body.instructions(block).iter().any(|&value| merged_read(unit, value).is_some()) {
+            continue;
+        }
         let phis = unit.body.phis(block).len();
         instructions.extend(unit.body.instructions_mut(block).drain(phis..));
         let (mut new_phis, mut is_untouched) = (Vec::new(), true);
@@ -69,6 +72,7 @@ fn run(unit: &mut Unit) -> bool {
 }
 
 /// The phi or select that a plain load reads through, if a stack address flows into it.
+#[inline]
 fn merged_read(unit: &Unit, load: Value) -> Option<(Value, Read)> {
     let body = &*unit.body;
     let Op::Load(access) = body[load].op else { return None };

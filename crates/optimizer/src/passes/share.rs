@@ -1,10 +1,10 @@
 //! Computes once, above a branch, what several paths below it compute for themselves.
 
-use ptxc_ir::{Block, Op, SecondaryMap, Type, Value};
-use rustc_hash::FxHashMap;
+use ptxc_ir::{Block, Op, SecondaryMap, Value};
 
 use crate::analysis::is_speculatable;
 use crate::cfg;
+use crate::numbering::Numbering;
 use crate::unit::{Flow, FunctionPass, Unit};
 
 pub(crate) const PASS: FunctionPass = FunctionPass { name: "share", run };
@@ -15,8 +15,7 @@ fn run(unit: &mut Unit) -> bool {
         return false;
     }
     let (context, body) = (unit.context, &mut *unit.body);
-    let mut seen = FxHashMap::<(Op, Type, Value, Value), (Value, Block)>::default();
-    seen.reserve(body.instruction_count() / 2);
+    let mut seen = Numbering::new(body.instruction_count() / 3);
     let mut moved_to = SecondaryMap::<Value, Option<Block>>::new();
     let mut changed = false;
     for &block in &flow.dominators().preorder()[1..] {
@@ -30,19 +29,19 @@ fn run(unit: &mut Unit) -> bool {
                 continue;
             }
             body.resolve_operands(value);
-            let operands = body.operands(value);
-            let entry = seen
-                .entry((node.op, node.ty, operands[0], operands[operands.len() - 1]))
-                .or_insert((value, block));
-            let (earlier, home) = *entry;
-            let Some(above) = common_dominator(&flow, home, block).filter(|_| earlier != value)
-            else {
-                *entry = (value, block);
+            let place = seen.find_equal(body, node.op, node.ty, body.operands(value));
+            let shared =
+                seen.get(place).filter(|found| found.0 != value).and_then(|(earlier, home)| {
+                    Some((earlier, home, common_dominator(&flow, home, block)?))
+                });
+            let Some((earlier, home, above)) = shared else {
+                seen.set(place, value, block);
                 continue;
             };
             if above != home {
                 cfg::append_before_terminator(body, above, [earlier]);
-                (entry.1, moved_to[earlier]) = (above, Some(above));
+                seen.set(place, earlier, above);
+                moved_to[earlier] = Some(above);
             }
             body[earlier].flags &= node.flags;
             body.replace(value, earlier);

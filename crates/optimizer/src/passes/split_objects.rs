@@ -3,7 +3,7 @@
 
 use ptxc_ir::{Align, Builder, Flags, Intrinsic, Op, Value};
 
-use crate::analysis::survey::{Access, Obstacle, Survey};
+use crate::analysis::survey::{Access, Obstacle};
 use crate::unit::{FunctionPass, Unit};
 
 pub(crate) const PASS: FunctionPass = FunctionPass { name: "split-objects", run };
@@ -12,8 +12,7 @@ fn run(unit: &mut Unit) -> bool {
     if !unit.has_stack_objects() {
         return false;
     }
-    let flow = unit.flow();
-    let (survey, body) = (Survey::new(unit.context, unit.body, &flow, &[]), &mut *unit.body);
+    let (survey, body) = (unit.survey(), &mut *unit.body);
     let is_splittable = |obstacle| matches!(obstacle, Some((Obstacle::VariableOffset, _)));
     let mut cuts: Vec<u64> = survey
         .objects

@@ -23,7 +23,10 @@ fn run(unit: &mut Unit) -> bool {
     let flow = unit.flow();
     let sizes: Vec<_> =
         by_value.iter().map(|&(value, object)| (value, context.types.size(object.ty))).collect();
-    let survey = Survey::new(context, unit.body, &flow, &sizes);
+    let survey = match sizes[..] {
+        [] => unit.survey(),
+        _ => Survey::new(context, unit.body, &flow, &sizes).into(),
+    };
     let (parameters, objects) = survey.objects.split_at(by_value.len());
     let elided: Vec<_> = objects
         .iter()

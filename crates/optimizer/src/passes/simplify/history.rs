@@ -1,7 +1,7 @@
 //! The writes to memory on the way to the current instruction.
 
 use ptxc_ir::analysis::Loop;
-use ptxc_ir::{Block, Body, Effects, EntityRef, Value};
+use ptxc_ir::{Block, Body, Effects, EntityRef, Op, Value};
 use smallvec::{SmallVec, smallvec};
 
 use super::Simplifier;
@@ -20,6 +20,8 @@ enum Event {
     /// Anything may have been written.
     Unknown,
     Write(Version, Value),
+    /// A plain store that has been asked about, and what it writes.
+    Store(Version, Value, Box<Region>),
     Merge(SmallVec<[Version; 4]>),
     /// Some iterations of a loop have run, whose writes have not been listed yet.
     Loop(Version, Loop),
@@ -86,15 +88,18 @@ impl Simplifier<'_, '_> {
         while let Some(version) = pending.iter().copied().max().filter(|&newest| newest > since) {
             pending.retain(|other| *other != version);
             let index = version.0 as usize;
-            if let Event::Loop(before, this) = self.history.events[index] {
-                let writes = self.writes_of(this);
-                self.history.events[index] =
-                    writes.map_or(Event::Unknown, |w| Event::Writes(before, w));
-            }
+            self.look_into(index);
             let (earlier, writes) = match &self.history.events[index] {
                 Event::Unknown | Event::Loop(..) => return false,
                 Event::Write(before, write) => {
                     (std::slice::from_ref(before), std::slice::from_ref(write))
+                }
+                Event::Store(before, store, written) => {
+                    let is_kept = self.body[*store].op.is_instruction();
+                    if is_kept && self.aliases.may_change(self.body, written, &region) {
+                        return false;
+                    }
+                    (std::slice::from_ref(before), &[][..])
                 }
                 Event::Writes(before, writes) => {
                     region.in_one_trip = false;
@@ -111,6 +116,23 @@ impl Simplifier<'_, '_> {
             pending.extend_from_slice(earlier);
         }
         true
+    }
+
+    /// Works out once what questions about an event need.
+    fn look_into(&mut self, index: usize) {
+        let (context, body) = (self.context, &*self.body);
+        self.history.events[index] = match self.history.events[index] {
+            Event::Loop(before, this) => {
+                self.writes_of(this).map_or(Event::Unknown, |writes| Event::Writes(before, writes))
+            }
+            Event::Write(before, store)
+                if matches!(body[store].op, Op::Store(_))
+                    && !context.effects(body, store).contains(Effects::SIDE_EFFECTS) =>
+            {
+                Event::Store(before, store, Box::new(Region::accessed_by(context, body, store)))
+            }
+            _ => return,
+        };
     }
 
     fn writes_of(&self, this: Loop) -> Option<Vec<Value>> {

@@ -18,12 +18,13 @@ mod floors;
 mod history;
 mod intrinsics;
 mod memory;
-mod numbering;
+mod merging;
 mod select;
+
+use std::mem::discriminant;
 
 use conditions::Conditions;
 use history::History;
-use numbering::Numbering;
 use ptxc_ir::{
     BinaryOp, Block, Body, CastOp, Context, Effects, EntityRef, Flags, IntPredicate, Intrinsic,
     Location, Op, SecondaryMap, Type, Value,
@@ -32,6 +33,7 @@ use ptxc_ir::{
 use crate::analysis::alias::Aliases;
 use crate::analysis::{Fact, Facts};
 use crate::fold;
+use crate::numbering::Numbering;
 use crate::unit::{Flow, FunctionPass, Unit};
 
 pub(crate) const PASS: FunctionPass = FunctionPass { name: "simplify", run };
@@ -80,7 +82,7 @@ fn run(unit: &mut Unit) -> bool {
         facts: Facts::of_parameters(unit),
         aliases: Aliases::new(unit),
         conditions: Conditions::default(),
-        numbering: Numbering::new(unit.body),
+        numbering: Numbering::new(unit.body.instruction_count() / 2),
         history: History::new(unit.body),
         exits: vec![Exits::None; unit.body.block_count()],
         homes: SecondaryMap::with_capacity(unit.body.value_count()),
@@ -96,7 +98,7 @@ fn run(unit: &mut Unit) -> bool {
         simplifier.visit_block(block);
     }
     let (folded, changed) = (simplifier.drop_dead_edges(), simplifier.changed);
-    unit.body.resolve_aliases_in_phis();
+    unit.body.resolve_aliases_after_walk(flow.dominators());
     if folded {
         unit.edges_changed();
         super::unreachable::run(unit);
@@ -151,12 +153,17 @@ impl Simplifier<'_, '_> {
     }
 
     /// Applies earlier replacements, and what the conditions in force say of the operands.
-    #[inline]
+    #[inline(always)]
     fn prepare_operands(&mut self, value: Value) {
         self.body.resolve_operands(value);
-        if self.conditions.is_empty() {
-            return;
+        if !self.conditions.is_empty()
+            && self.body.any_operand(value, |operand| self.may_be_known_here(operand))
+        {
+            self.apply_conditions(value);
         }
+    }
+
+    fn apply_conditions(&mut self, value: Value) {
         for index in 0..self.body.operands(value).len() {
             if let Some(known) = self.value_here(self.body.operands(value)[index]) {
                 self.body.operands_mut(value)[index] = known;
@@ -185,17 +192,15 @@ impl Simplifier<'_, '_> {
             }
             self.body[value].flags |= proved;
         }
+        let (flow, block) = (self.flow, self.block);
         let earlier = match op {
             Op::Alloca { .. } => None,
             _ if effects.is_empty() => {
-                self.numbering.find_or_insert(self.body, value, self.block, |home| {
-                    self.flow.dominators().dominates(home, self.block)
-                })
+                self.equal_instruction(value, |home| flow.dominators().dominates(home, block))
             }
             // The same threads run both only if they are in one block.
             Op::Asm(_) if effects == Effects::CONVERGENT => {
-                self.numbering
-                    .find_or_insert(self.body, value, self.block, |home| home == self.block)
+                self.equal_instruction(value, |home| home == block)
             }
             _ => self.access(value, effects),
         };
@@ -274,12 +279,15 @@ impl Simplifier<'_, '_> {
     }
 
     /// The first operand, if `value` is an `op`.
-    #[inline]
+    #[inline(always)]
     fn operand_of(&self, value: Value, op: Op) -> Option<Value> {
-        (self.body[value].op == op).then(|| self.body.operands(value)[0])
+        let found = &self.body[value].op;
+        // Whole operations are compared out of line.
+        let is_match = discriminant(found) == discriminant(&op) && *found == op;
+        is_match.then(|| self.body.operands(value)[0])
     }
 
-    #[inline]
+    #[inline(always)]
     fn operands_of(&self, value: Value, op: BinaryOp) -> Option<(Value, Value)> {
         match self.body[value].op {
             Op::Binary(found) if found == op => {
@@ -291,7 +299,7 @@ impl Simplifier<'_, '_> {
     }
 
     /// `x` and `c`, if `value` is `x op c` for a constant.
-    #[inline]
+    #[inline(always)]
     fn with_constant(&self, value: Value, op: BinaryOp) -> Option<(Value, u64)> {
         let (left, right) = self.operands_of(value, op)?;
         Some((left, self.body.as_bits(right)?))
@@ -300,7 +308,7 @@ impl Simplifier<'_, '_> {
     /// The condition and the two arms of a select.
     #[inline]
     fn arms_of(&self, value: Value) -> Option<[Value; 3]> {
-        if self.body[value].op == Op::Select {
+        if let Op::Select = self.body[value].op {
             self.body.operands(value).try_into().ok()
         } else {
             None

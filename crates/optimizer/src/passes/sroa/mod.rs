@@ -9,25 +9,31 @@ mod phis;
 mod rename;
 mod slots;
 
-use crate::analysis::survey;
+use crate::analysis::survey::{StackObject, Survey};
 use crate::unit::{FunctionPass, Unit};
 
-pub(crate) const PASS: FunctionPass = FunctionPass { name: "sroa", run };
+pub(crate) const PASS: FunctionPass = FunctionPass { name: "sroa", run: promote };
 
 /// How many levels of pointers to pointers one run gets through.
 const ROUNDS: usize = 8;
 
+/// For a pass that has sent values through the stack.
 pub(crate) fn run(unit: &mut Unit) -> bool {
+    unit.uses_changed();
+    promote(unit)
+}
+
+fn promote(unit: &mut Unit) -> bool {
+    let promotes_any = |survey: &Survey| survey.objects.iter().any(StackObject::is_promoted);
     let mut changed = false;
     for _ in 0..ROUNDS {
-        if !unit.has_stack_objects() {
+        if !unit.has_stack_objects() || !promotes_any(&unit.survey()) {
             break;
         }
-        let flow = unit.flow();
-        let mut survey = survey::Survey::new(unit.context, unit.body, &flow, &[]);
+        let (flow, mut survey) = (unit.flow(), unit.take_survey());
         let slots = slots::Slots::new(unit.context, unit.body, &mut survey);
         let phis = phis::place(unit.body, &flow, &mut survey, &slots);
-        if !survey.objects.iter().any(survey::StackObject::is_promoted) {
+        if !promotes_any(&survey) {
             break;
         }
         changed = true;

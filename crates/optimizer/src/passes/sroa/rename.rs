@@ -53,6 +53,7 @@ pub(super) fn run(unit: &mut Unit, flow: &Flow, survey: &Survey, slots: &Slots, 
             renamer.set(slot, Piece::whole(phi));
         }
         for value in instructions.drain(..) {
+            renamer.builder.body.resolve_operands(value);
             if renamer.builder.body[value].op.is_terminator() {
                 renamer.fill_phis(value, phis, &mut entered);
             } else if renamer.rewrite(value) {
@@ -61,7 +62,7 @@ pub(super) fn run(unit: &mut Unit, flow: &Flow, survey: &Survey, slots: &Slots, 
             renamer.builder.body.instructions_mut(block).push(value);
         }
     }
-    unit.body.resolve_aliases();
+    unit.body.resolve_aliases_after_walk(flow.dominators());
 }
 
 impl Renamer<'_> {
@@ -163,7 +164,6 @@ impl Renamer<'_> {
     }
 
     fn write(&mut self, place: Place, value: Value) {
-        let value = self.builder.body.resolve(value);
         for slot in self.slots.covering(place, self.types.store_size(self.builder.body[value].ty)) {
             self.set(slot, Piece { value, offset: self.distance(place, slot) });
         }
