@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::analysis::DominatorTree;
+use crate::census::Census;
 use crate::debug::SourceScopes;
 use crate::{Block, BlockList, Flags, Hints, Op, Position, SymbolId, Type, Value};
 
@@ -97,6 +98,7 @@ pub struct Body {
     blocks: PrimaryMap<Block, Vec<Value>>,
     constants: FxHashMap<ConstantKey, Value>,
     addresses: Vec<Value>,
+    census: Census,
     parameter_count: u32,
     has_aliases: bool,
 }
@@ -166,7 +168,14 @@ impl Body {
         let first_operand = self.operands.len() as u32;
         self.operands.extend_from_slice(operands);
         self.locations.push(location);
+        self.census.add(op);
         self.nodes.push(Node { op, ty, flags, first_operand, operand_count: operands.len() as u32 })
+    }
+
+    /// Whether any of `ops` may be in use, for a pass to spare itself a search. It is a hint: an
+    /// operation that was put in another's place can be missed.
+    pub fn may_contain(&self, ops: impl IntoIterator<Item = Op>) -> bool {
+        ops.into_iter().any(|op| self.census.may_contain(op))
     }
 
     /// A value's operands.
@@ -176,17 +185,19 @@ impl Body {
     }
 
     /// Calls `visit` with each operand, perhaps more than once; without any, with `value` itself.
-    /// Up to three take no branch, where a loop's end would be mispredicted for most instructions.
+    /// Up to two take no branch, where a loop's end would be mispredicted for most instructions.
     #[inline(always)]
     pub fn visit_operands(&self, value: Value, mut visit: impl FnMut(Value)) {
-        let operands = self.operands(value);
-        if operands.len() > 3 {
-            return operands.iter().copied().for_each(visit);
+        let (start, count) = (self[value].first_operand as usize, self[value].operand_count);
+        if let (..=2, Some(&[first, second])) = (count, self.operands.get(start..start + 2)) {
+            let first = select_unpredictable(count > 0, first, value);
+            visit(first);
+            visit(select_unpredictable(count > 1, second, first));
+        } else if count == 0 {
+            visit(value);
+        } else {
+            self.operands(value).iter().copied().for_each(visit);
         }
-        let few = select_unpredictable(operands.is_empty(), slice::from_ref(&value), operands);
-        visit(few[0]);
-        visit(few[few.len() / 2]);
-        visit(few[few.len() - 1]);
     }
 
     /// Whether `test` holds for any value that [`Body::visit_operands`] visits.
@@ -285,6 +296,12 @@ impl Body {
             Op::Address { symbol, .. } => Some((value, symbol)),
             _ => None,
         })
+    }
+
+    /// Drops the addresses of symbols that are gone for good from [`Body::addresses`].
+    pub(crate) fn forget_addresses(&mut self, is_gone: impl Fn(SymbolId) -> bool) {
+        let is_kept = |op| matches!(op, Op::Address { symbol, .. } if !is_gone(symbol));
+        self.addresses.retain(|&value| is_kept(self.nodes[value].op));
     }
 
     /// The scalar with these low bits, truncated or zero-extended to its type.
@@ -427,11 +444,14 @@ impl Body {
     }
 
     fn resolve_block(&mut self, block: Block) {
-        let mut instructions = std::mem::take(&mut self.blocks[block]);
-        instructions.retain(|&value| {
+        let (mut instructions, mut kept) = (std::mem::take(&mut self.blocks[block]), 0);
+        for index in 0..instructions.len() {
+            let value = instructions[index];
             self.resolve_operands(value);
-            self.nodes[value].op.is_instruction()
-        });
+            instructions[kept] = value;
+            kept += usize::from(!matches!(self[value].op, Op::Alias(_)));
+        }
+        instructions.truncate(kept);
         self.blocks[block] = instructions;
     }
 }

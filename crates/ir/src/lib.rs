@@ -14,6 +14,7 @@ pub mod analysis;
 mod bits;
 mod body;
 mod builder;
+mod census;
 pub mod debug;
 mod diagnostic;
 mod entities;

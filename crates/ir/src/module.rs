@@ -109,6 +109,11 @@ impl Context {
         &self.nvvm[id.index()]
     }
 
+    /// Every interned `llvm.nvvm.*` intrinsic.
+    pub fn all_nvvm(&self) -> impl Iterator<Item = &ptxc_intrinsics::Intrinsic> {
+        self.nvvm.values()
+    }
+
     /// The full name that an `llvm.nvvm.*` intrinsic was interned under.
     pub fn nvvm_name(&self, id: NvvmId) -> &str {
         self.nvvm.get_index(id.index()).map_or("", |(name, _)| name)
@@ -193,6 +198,17 @@ impl Module {
             SymbolKind::Alias { target, .. } => visit(*target),
             SymbolKind::Removed => {}
         }
+    }
+
+    /// Removes the symbols that no instruction or initialiser which stays refers to any more.
+    pub fn remove_symbols(&mut self, is_dead: impl Fn(SymbolId) -> bool) {
+        for (id, symbol) in self.context.symbols.iter_mut().filter(|(id, _)| is_dead(*id)) {
+            symbol.kind = SymbolKind::Removed;
+            if let Some(body) = self.bodies.get_mut(id.index()) {
+                *body = None;
+            }
+        }
+        self.bodies.iter_mut().flatten().for_each(|body| body.forget_addresses(&is_dead));
     }
 
     /// Whether a symbol belongs in the output even if nothing refers to it.

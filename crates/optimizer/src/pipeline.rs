@@ -103,24 +103,24 @@ pub(crate) fn run(runner: &mut Runner) -> Outcome {
     runner.each_function(prepare)?;
     runner.run(&variadics::PASS)?;
     runner.run(&inherit_attributes::PASS)?;
+    runner.run(&dead_symbols::PASS)?;
     for round in 0..INLINING_ROUNDS {
-        runner.run(&dead_symbols::PASS)?;
         runner.run(&constant_variables::PASS)?;
-        let calls_remain = inline::bottom_up(runner, round == 0, |unit, inlined| {
+        let inlining = inline::bottom_up(runner, round == 0, |unit, inlined| {
             if round == 0 || inlined { optimize(unit) } else { Ok(()) }
         })?;
-        if !calls_remain {
+        runner.run(&dead_symbols::PASS)?;
+        if !inlining.calls_remain {
             break;
         }
-        runner.run(&dead_symbols::PASS)?;
-        signatures::run(
-            runner,
-            |unit, knows_more| {
-                if knows_more { optimize(unit) } else { prune(unit) }
-            },
-        )?;
+        let tidy =
+            |unit: &mut Unit, knows_more| if knows_more { optimize(unit) } else { prune(unit) };
+        if signatures::run(runner, tidy)? {
+            runner.run(&dead_symbols::PASS)?;
+        } else if round > 0 && !inlining.has_inlined {
+            break;
+        }
     }
-    runner.run(&dead_symbols::PASS)?;
     runner.run(&argument_spaces::PASS)?;
     runner.each_function(finish)
 }

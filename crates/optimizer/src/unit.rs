@@ -5,7 +5,8 @@ use std::rc::Rc;
 
 use ptxc_ir::analysis::{DominatorTree, FlowGraph, LoopForest};
 use ptxc_ir::{
-    Block, Body, Context, Diagnostic, Function, FunctionAttributes, Op, SymbolId, verify_body,
+    Block, Body, Context, Diagnostic, Function, FunctionAttributes, Op, SecondaryMap, SymbolId,
+    Value, verify_body,
 };
 
 use crate::Options;
@@ -116,6 +117,13 @@ impl<'a> Unit<'a> {
         (1 + made + removed) * INSTRUCTIONS_PER_CHANGE >= now.instructions
     }
 
+    /// A side table that has room for the values so far, and grows for others.
+    pub fn value_table<T: Clone + Default>(&self) -> SecondaryMap<Value, T> {
+        let mut table = SecondaryMap::new();
+        table.resize(self.body.value_count());
+        table
+    }
+
     /// Whether the frame has a fixed part.
     pub fn has_stack_objects(&self) -> bool {
         let entry = self.body.instructions(self.body.entry());
@@ -172,6 +180,7 @@ impl Flow {
     }
 
     /// Whether a back edge leads to `block`: it starts a loop, or a cycle with several entries.
+    #[inline]
     pub fn is_cycle_header(&self, block: Block) -> bool {
         self.graph.predecessors(block).last().is_some_and(|&from| self.is_back_edge(from, block))
     }

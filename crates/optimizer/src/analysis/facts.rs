@@ -31,10 +31,21 @@ pub(crate) struct Facts<'a> {
 impl<'a> Facts<'a> {
     /// The facts that hold wherever a value is defined, without regard to branches.
     pub fn compute(unit: &mut Unit<'a>) -> Self {
+        Self::of_those(unit, |_| true)
+    }
+
+    /// The same for the `wanted` values, and all that their facts are drawn from.
+    pub fn behind(unit: &mut Unit<'a>, wanted: Vec<Value>) -> Self {
+        let flow = unit.flow();
+        let is_needed = sources(unit.body, &flow, wanted);
+        Self::of_those(unit, |value| is_needed[value.index()])
+    }
+
+    fn of_those(unit: &mut Unit<'a>, is_needed: impl Fn(Value) -> bool) -> Self {
         let flow = unit.flow();
         let (mut facts, body) = (Self::of_parameters(unit), &*unit.body);
         for &block in flow.graph.order() {
-            for &value in body.instructions(block) {
+            for &value in body.instructions(block).iter().filter(|&&value| is_needed(value)) {
                 let fact = match body[value].op {
                     Op::Phi(_) => facts.of_phi(body, &flow, block, value),
                     _ => facts.derive(body, value).map(|derived| derived.0),
@@ -247,5 +258,24 @@ impl<'a> Facts<'a> {
             }
         }
         Fact::unsigned(min, max, 32)
+    }
+}
+
+/// Marks the `pending` values, their operands at any depth, and the tests of the loops that carry any.
+fn sources(body: &Body, flow: &Flow, mut pending: Vec<Value>) -> Vec<bool> {
+    let mut is_needed = vec![false; body.value_count()];
+    let mut headers = flow.graph.order().iter().rev().filter(|&&block| flow.is_cycle_header(block));
+    loop {
+        while let Some(value) = pending.pop() {
+            let is_opaque = matches!(body[value].op, Op::Load(_) | Op::Call(_) | Op::Asm(_))
+                || body[value].ty.has_float_lanes();
+            if !std::mem::replace(&mut is_needed[value.index()], true) && !is_opaque {
+                pending.extend(body.operands(value).iter().filter(|v| !is_needed[v.index()]));
+            }
+        }
+        let carries =
+            |&&header: &&Block| body.phis(header).iter().any(|phi| is_needed[phi.index()]);
+        let Some(&header) = headers.find(carries) else { return is_needed };
+        pending.extend(induction::tests(body, flow, header));
     }
 }

@@ -97,6 +97,13 @@ impl Round {
     }
 }
 
+/// The conditions that [`fact`] looks at.
+pub(super) fn tests(body: &Body, flow: &Flow, header: Block) -> impl Iterator<Item = Value> {
+    let latch = flow.graph.predecessors(header).last();
+    let edges = latch.into_iter().flat_map(move |&latch| edges_of_every_trip(flow, header, latch));
+    edges.filter_map(|(from, _)| body.operands(body.terminator(from)).first().copied())
+}
+
 /// Some of the edges that a trip must take to come back to the header: the last few, and the first.
 fn edges_of_every_trip(flow: &Flow, header: Block, latch: Block) -> SmallVec<[(Block, Block); 4]> {
     let mut edges = smallvec![(latch, header)];

@@ -48,6 +48,7 @@ pub(crate) fn necessary_parts(body: &Body, condition: Value, outcome: bool) -> O
 }
 
 /// Roughly how many machine instructions an instruction becomes.
+#[inline]
 pub(crate) fn cost(body: &Body, value: Value) -> u32 {
     use ptxc_ir::CastOp::{AddrSpaceCast, Bitcast, IntToPtr, PtrToInt, Trunc};
     use ptxc_ir::Intrinsic::{Assume, LifetimeEnd, LifetimeStart};

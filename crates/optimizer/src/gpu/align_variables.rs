@@ -70,7 +70,11 @@ fn used_by_tight_kernels(module: &Module) -> Option<EntitySet<SymbolId>> {
     let symbols = &module.context.symbols;
     let mut references = vec![Vec::new(); symbols.len()];
     for (id, list) in symbols.keys().zip(&mut references) {
-        module.for_each_reference(id, |other| list.push(other));
+        match module.body(id) {
+            // No pass has run yet, so next to none of these is out of use.
+            Some(body) => list.extend(body.addresses().map(|(_, other)| other)),
+            None => module.for_each_reference(id, |other| list.push(other)),
+        }
     }
     let mut budget = VISITS_PER_REFERENCE * references.iter().map(Vec::len).sum::<usize>();
     let (mut tight, mut reached_from) = (EntitySet::new(), vec![None; symbols.len()]);

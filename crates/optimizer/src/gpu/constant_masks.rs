@@ -19,11 +19,8 @@ struct MaskedAccess {
 
 fn run(unit: &mut Unit) -> bool {
     let (types, body) = (&unit.context.types, &*unit.body);
-    let is_intrinsic = |&value: &Value| matches!(body[value].op, Op::Intrinsic(_));
-    if !body
-        .all_instructions()
-        .filter(is_intrinsic)
-        .any(|value| masked_access(types, body, value).is_some())
+    if !body.may_contain([Intrinsic::MaskedLoad, Intrinsic::MaskedStore].map(Op::Intrinsic))
+        || !body.all_instructions().any(|value| masked_access(types, body, value).is_some())
     {
         return false;
     }

@@ -15,6 +15,9 @@ pub(crate) const PASS: FunctionPass = FunctionPass { name: "division", run };
 
 fn run(unit: &mut Unit) -> bool {
     let body = &*unit.body;
+    if !body.may_contain([UDiv, SDiv, URem, SRem].map(Op::Binary)) {
+        return false;
+    }
     let is_division = |&value: &Value| {
         matches!(body[value].op, Op::Binary(UDiv | SDiv | URem | SRem))
             && body[value].ty.is_scalar()
@@ -26,7 +29,7 @@ fn run(unit: &mut Unit) -> bool {
     if divisions.is_empty() {
         return false;
     }
-    let (facts, flow) = (Facts::compute(unit), unit.flow());
+    let (facts, flow) = (Facts::behind(unit, found.clone()), unit.flow());
     // Operands change as the pass goes, so what it needs to know of them is looked up first.
     let body = &*unit.body;
     let plan = |value: Value| {

@@ -23,7 +23,9 @@ fn is_sum(body: &Body, value: Value) -> bool {
 
 fn run(unit: &mut Unit) -> bool {
     let body = &*unit.body;
-    if !body.all_instructions().any(|value| is_sum(body, value)) {
+    if !body.may_contain([Op::Binary(BinaryOp::FMul)])
+        || !body.all_instructions().any(|value| is_sum(body, value))
+    {
         return false;
     }
     // For each product that only sums in its own block use, how many those are. Fusing any other

@@ -10,22 +10,27 @@ use crate::unit::{FunctionPass, Unit};
 pub(crate) const PASS: FunctionPass = FunctionPass { name: "narrow-indices", run };
 
 fn run(unit: &mut Unit) -> bool {
-    if !unit.body.all_instructions().any(|value| wide_index(unit.body, value).is_some()) {
+    let indices: Vec<_> =
+        unit.body.all_instructions().filter_map(|value| wide_index(unit.body, value)).collect();
+    if indices.is_empty() {
         return false;
     }
-    let (facts, flow) = (Facts::compute(unit), unit.flow());
-    let mut changed = false;
+    let (facts, flow) = (Facts::behind(unit, indices.clone()), unit.flow());
+    let fits = |body: &Body, index| facts.of(body, index).is_some_and(|fact| fact.fits_signed(32));
+    if !indices.iter().any(|&index| fits(unit.body, index)) {
+        return false;
+    }
     Rewriter::run(unit.body, flow.dominators(), |rewriter, address| {
-        let index = wide_index(rewriter.body, address)?;
-        facts.of(rewriter.body, index).filter(|fact| fact.fits_signed(32))?;
+        let index =
+            wide_index(rewriter.body, address).filter(|&index| fits(rewriter.body, index))?;
         rewriter.body.operands_mut(address)[1] =
             rewriter.pure(Op::Cast(CastOp::Trunc), Type::I32, Flags::empty(), &[index]);
-        changed = true;
         None
     });
-    changed
+    true
 }
 
+#[inline]
 fn wide_index(body: &Body, address: Value) -> Option<Value> {
     let (Op::PtrAdd { scale: 2.. }, &[_, index]) = (body[address].op, body.operands(address))
     else {

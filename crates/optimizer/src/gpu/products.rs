@@ -14,7 +14,9 @@ fn run(unit: &mut Unit) -> bool {
     let body = &*unit.body;
     let has_offset = |value| factors(body, value).is_some_and(|found| found.offset != 0);
     let is_product = |&value: &Value| matches!(body[value].op, Op::Binary(BinaryOp::Mul));
-    if !body.all_instructions().filter(is_product).any(has_offset) {
+    if !body.may_contain([Op::Binary(BinaryOp::Mul)])
+        || !body.all_instructions().filter(is_product).any(has_offset)
+    {
         return false;
     }
     let flow = unit.flow();

@@ -11,6 +11,9 @@ pub(crate) const PASS: FunctionPass = FunctionPass { name: "space-tests", run };
 
 fn run(unit: &mut Unit) -> bool {
     let (context, body) = (unit.context, &*unit.body);
+    if !context.all_nvvm().any(|intrinsic| intrinsic.meaning().and_then(tested_space).is_some()) {
+        return false;
+    }
     let tests: Vec<_> = body
         .all_instructions()
         .filter_map(|value| Some((value, asked_space(context, body, value)?)))
@@ -38,7 +41,11 @@ fn run(unit: &mut Unit) -> bool {
 
 fn asked_space(context: &Context, body: &Body, value: Value) -> Option<AddressSpace> {
     let (Op::Nvvm(id, _), Type::I1) = (body[value].op, body[value].ty) else { return None };
-    match context.nvvm(id).meaning()? {
+    tested_space(context.nvvm(id).meaning()?)
+}
+
+fn tested_space(meaning: Meaning) -> Option<AddressSpace> {
+    match meaning {
         Meaning::IsGlobal => Some(AddressSpace::GLOBAL),
         Meaning::IsShared => Some(AddressSpace::SHARED),
         Meaning::IsLocal => Some(AddressSpace::LOCAL),

@@ -50,22 +50,22 @@ struct Vectorizer<'a, 'b> {
     accesses: Vec<Option<Value>>,
     /// For each merged access, the instruction that it stands in for, and its own code.
     insertions: Vec<(Value, Vec<Value>)>,
-    /// Where new code is gathered. It is empty in between.
-    scratch: Option<Block>,
+    block: Block,
 }
 
 fn run(unit: &mut Unit) -> bool {
     let flow = unit.flow();
     let mut pass = Vectorizer {
+        block: unit.body.entry(),
         unit,
         aliases: None,
         facts: None,
         accesses: Vec::new(),
         insertions: Vec::new(),
-        scratch: None,
     };
     let (mut members, mut changed) = (Vec::new(), false);
     for &block in flow.graph.order() {
+        pass.block = block;
         pass.collect(block, &mut members);
         members.sort_unstable();
         for family in
@@ -75,11 +75,17 @@ fn run(unit: &mut Unit) -> bool {
         }
         changed |= pass.rebuild(block);
     }
-    if pass.scratch.is_some() {
-        unit.edges_changed();
-    }
     unit.body.resolve_aliases();
     changed
+}
+
+/// What is known of the addresses of loads and stores. Nothing is of a load that has been merged.
+fn facts_of_addresses<'a>(unit: &mut Unit<'a>) -> Facts<'a> {
+    let body = &*unit.body;
+    let is_access = |&value: &Value| matches!(body[value].op, Op::Load(_) | Op::Store(_));
+    let addresses = body.all_instructions().filter(is_access).map(|value| body.operands(value)[0]);
+    let addresses = addresses.collect();
+    Facts::behind(unit, addresses)
 }
 
 /// The leading members that one access of `bytes` can stand for. A load may fetch some bytes in
@@ -110,7 +116,10 @@ impl Vectorizer<'_, '_> {
         self.accesses.clear();
         let mut stretch = 0;
         for &value in body.instructions(block) {
-            let (node, effects) = (body[value], context.effects(body, value));
+            let (node, effects) = (&body[value], context.effects(body, value));
+            if effects.is_empty() {
+                continue;
+            }
             if effects.contains(Effects::SIDE_EFFECTS)
                 && node.op != Op::Intrinsic(Intrinsic::Assume)
             {
@@ -195,18 +204,10 @@ impl Vectorizer<'_, '_> {
             *align = widest.max(*align);
             return (0, widest);
         }
-        self.prepare_analyses();
-        let fact = self.facts.as_ref().and_then(|facts| facts.of(self.unit.body, base));
+        let facts = self.facts.get_or_insert_with(|| facts_of_addresses(self.unit));
+        let fact = facts.of(self.unit.body, base);
         let proved = Align::of_offset(1 << fact.map_or(0, |fact| fact.trailing_zeros().min(8)));
         if proved > stated.1 { (0, proved) } else { stated }
-    }
-
-    /// Both are computed before the first change, while the body is whole.
-    fn prepare_analyses(&mut self) {
-        if self.aliases.is_none() {
-            self.facts = Some(Facts::compute(self.unit));
-            self.aliases = Some(Aliases::new(self.unit));
-        }
     }
 
     fn anchor(run: &[Member]) -> &Member {
@@ -217,8 +218,8 @@ impl Vectorizer<'_, '_> {
     }
 
     fn can_merge(&mut self, run: &[Member]) -> bool {
-        self.prepare_analyses();
-        let (Some(aliases), anchor) = (&self.aliases, Self::anchor(run).slot) else { return false };
+        let aliases = self.aliases.get_or_insert_with(|| Aliases::new(self.unit));
+        let anchor = Self::anchor(run).slot;
         let (context, body) = (self.unit.context, &*self.unit.body);
         run.iter().all(|member| {
             let passed = &self.accesses[member.slot.min(anchor)..member.slot.max(anchor)];
@@ -247,9 +248,9 @@ impl Vectorizer<'_, '_> {
         let ty = if is_mixed { Type::vector(Type::I32, bytes as u32 / 4) } else { view(&first).0 };
         let access = Access::plain(Align::of_offset(bytes));
         let body = &mut *self.unit.body;
-        let scratch = *self.scratch.get_or_insert_with(|| body.add_block());
+        let length = body.instructions(self.block).len();
         let mut builder =
-            Builder { location: body.location(anchor.value), ..Builder::new(body, scratch) };
+            Builder { location: body.location(anchor.value), body, block: self.block };
         let address = builder.offset(base, first.offset);
         let merged = if is_store {
             // Poison in one lane would spread to its neighbours in a wider view.
@@ -282,7 +283,7 @@ impl Vectorizer<'_, '_> {
             }
             load
         };
-        self.insertions.push((anchor.value, std::mem::take(body.instructions_mut(scratch))));
+        self.insertions.push((anchor.value, body.instructions_mut(self.block).split_off(length)));
         run.iter().for_each(|member| self.accesses[member.slot] = None);
         self.accesses[anchor.slot] = Some(merged);
     }
@@ -294,9 +295,12 @@ impl Vectorizer<'_, '_> {
         self.insertions.sort_unstable_by_key(|(anchor, _)| anchor.index());
         let body = &mut *self.unit.body;
         for value in std::mem::take(body.instructions_mut(block)) {
-            match self.insertions.binary_search_by_key(&value, |&(anchor, _)| anchor) {
-                Ok(found) => body.instructions_mut(block).append(&mut self.insertions[found].1),
-                Err(_) => body.instructions_mut(block).push(value),
+            if body[value].op.is_instruction() {
+                body.instructions_mut(block).push(value);
+            } else if let Ok(found) =
+                self.insertions.binary_search_by_key(&value, |&(anchor, _)| anchor)
+            {
+                body.instructions_mut(block).append(&mut self.insertions[found].1);
             }
         }
         self.insertions.clear();

@@ -1,7 +1,5 @@
 //! Removes the functions and variables that nothing visible refers to.
 
-use ptxc_ir::{EntityRef, SymbolKind};
-
 use crate::runner::{ModulePass, Outcome, Runner};
 
 pub(crate) const PASS: ModulePass = ModulePass { name: "dead-symbols", run };
@@ -13,11 +11,6 @@ pub(crate) fn run(runner: &mut Runner) -> Outcome {
         return Ok(());
     }
     let live = module.live_symbols(runner.workers);
-    for (id, symbol) in module.context.symbols.iter_mut().filter(|(id, _)| !live.contains(*id)) {
-        symbol.kind = SymbolKind::Removed;
-        if let Some(body) = module.bodies.get_mut(id.index()) {
-            *body = None;
-        }
-    }
+    module.remove_symbols(|id| !live.contains(id));
     Ok(())
 }

@@ -8,6 +8,9 @@ pub(crate) const PASS: FunctionPass = FunctionPass { name: "drop-hints", run };
 
 fn run(unit: &mut Unit) -> bool {
     let body = &mut *unit.body;
+    if !body.may_contain([Intrinsic::Assume, Intrinsic::IsConstant].map(Op::Intrinsic)) {
+        return false;
+    }
     let mut changed = false;
     for block in (0..body.block_count()).map(Block::new) {
         for index in 0..body.instructions(block).len() {

@@ -17,18 +17,18 @@ fn run(unit: &mut Unit) -> bool {
     let (context, body) = (unit.context, &mut *unit.body);
     let mut seen = Numbering::new(body.instruction_count() / 3);
     let mut moved_to = SecondaryMap::<Value, Option<Block>>::new();
-    let mut changed = false;
+    let mut thinned = Vec::new();
     for &block in &flow.dominators().preorder()[1..] {
         let mut index = 0;
         while let Some(&value) = body.instructions(block).get(index) {
             index += 1;
+            body.resolve_operands(value);
             let node = body[value];
             let is_arithmetic = matches!(node.op, Op::Binary(_) | Op::Cast(_) | Op::PtrAdd { .. })
                 && !node.ty.has_float_lanes();
             if !is_arithmetic || !is_speculatable(context, body, value) {
                 continue;
             }
-            body.resolve_operands(value);
             let place = seen.find_equal(body, node.op, node.ty, body.operands(value));
             let shared =
                 seen.get(place).filter(|found| found.0 != value).and_then(|(earlier, home)| {
@@ -42,18 +42,24 @@ fn run(unit: &mut Unit) -> bool {
                 cfg::append_before_terminator(body, above, [earlier]);
                 seen.set(place, earlier, above);
                 moved_to[earlier] = Some(above);
+                thinned.push(home);
             }
             body[earlier].flags &= node.flags;
             body.replace(value, earlier);
-            changed = true;
+            thinned.push(block);
         }
     }
-    for &block in flow.graph.order().iter().filter(|_| changed) {
-        body.instructions_mut(block)
-            .retain(|&value| moved_to[value].is_none_or(|home| home == block));
+    thinned.sort_unstable();
+    thinned.dedup();
+    for &block in &thinned {
+        let mut instructions = std::mem::take(body.instructions_mut(block));
+        instructions.retain(|&value| {
+            body[value].op.is_instruction() && moved_to[value].is_none_or(|home| home == block)
+        });
+        *body.instructions_mut(block) = instructions;
     }
-    body.resolve_aliases();
-    changed
+    body.resolve_aliases_after_walk(flow.dominators());
+    !thinned.is_empty()
 }
 
 /// `home` or the branch just above it, whichever dominates `block`. Moving further would put the

@@ -15,7 +15,7 @@ mod summary;
 
 use call_graph::CallGraph;
 use policy::Permission;
-use ptxc_ir::{Body, EntityRef, Linkage, Module, SymbolId, SymbolKind, verify_body};
+use ptxc_ir::{Body, EntityRef, Linkage, Module, SymbolId, verify_body};
 use summary::Summary;
 
 use crate::Level;
@@ -40,6 +40,13 @@ enum Callee {
     },
 }
 
+/// What a round of inlining has done.
+pub(crate) struct Round {
+    pub has_inlined: bool,
+    /// Whether a function is left that another round might inline.
+    pub calls_remain: bool,
+}
+
 struct Callees<'a> {
     bodies: &'a [Option<Body>],
     states: &'a [Callee],
@@ -51,16 +58,15 @@ pub(crate) fn has_restricted_parameters(function: &ptxc_ir::Function) -> bool {
 }
 
 /// Inlines into each function and then runs `then` on it, with whether anything was inlined.
-/// Says whether a function is left that another round might inline.
 pub(crate) fn bottom_up(
     runner: &mut Runner,
     is_first_round: bool,
     then: impl Fn(&mut Unit, bool) -> Outcome + Sync,
-) -> Outcome<bool> {
+) -> Outcome<Round> {
     let graph = CallGraph::new(runner.module, runner.workers);
     let mut states = vec![Callee::Waiting; runner.module.bodies.len()];
     make_odr_functions_private(runner, &graph);
-    let mut outcome = Ok(());
+    let (mut outcome, mut has_inlined) = (Ok(()), false);
     let called = graph.called_from_roots(runner.module);
     let (first, last): (Vec<_>, Vec<_>) = graph.order.iter().partition(|&&id| called.contains(id));
     let [first, last] =
@@ -75,9 +81,9 @@ pub(crate) fn bottom_up(
         let (context, options) = (&module.context, runner.options);
         let callees = Callees { bodies: &module.bodies, states: &states };
         let finished = runner.workers.map(taken.into_iter(), |(), (id, mut body)| {
-            let mut summary = None;
+            let (mut summary, mut inlined) = (None, false);
             let report = Unit::new(context, options, id, &mut body).map(|mut unit| {
-                let inlined = !graph[id].mentions.is_empty()
+                inlined = !graph[id].mentions.is_empty()
                     && options.timings.time(PASS.name, || expand::run(&mut unit, &callees));
                 let checked =
                     after_pass(options, PASS.name, || verify_body(context, id, unit.body));
@@ -85,10 +91,11 @@ pub(crate) fn bottom_up(
                 summary = (!graph[id].calls.is_empty()).then(|| Summary::of(&mut unit, &graph[id]));
                 (outcome, unit.diagnostics)
             });
-            (id, summary, body, report)
+            (id, summary, body, inlined, report)
         });
         let mut reports = Vec::new();
-        for (id, summary, body, report) in finished {
+        for (id, summary, body, inlined, report) in finished {
+            has_inlined |= inlined;
             if let Some((summary, function)) =
                 summary.zip(module.context.symbols[id].as_function_mut())
             {
@@ -100,14 +107,10 @@ pub(crate) fn bottom_up(
         // After a stop, the callers still have to take in what has been marked as absorbed.
         outcome = outcome.and(runner.gather(reports.into_iter()));
     }
-    let module = &mut *runner.module;
-    for &id in graph.order.iter().filter(|id| states[id.index()] == Callee::Absorbed) {
-        module.context.symbols[id].kind = SymbolKind::Removed;
-        *module.body_mut(id) = None;
-    }
+    runner.module.remove_symbols(|id| states.get(id.index()) == Some(&Callee::Absorbed));
     let is_mentioned =
         |&id: &SymbolId| graph[id].references > 0 && states[id.index()] != Callee::Absorbed;
-    outcome.map(|()| graph.order.iter().any(is_mentioned))
+    outcome.map(|()| Round { has_inlined, calls_remain: graph.order.iter().any(is_mentioned) })
 }
 
 /// No other module can count on a `linkonce_odr` function being here. Once the linker cannot replace

@@ -122,8 +122,13 @@ impl Summary {
         let is_plain =
             |index: &usize| passed.get(*index).is_some_and(|entry| entry.by_value.is_none());
         self.unused_parameters = (0..64).filter(is_plain).fold(0, |mask, index| mask | 1 << index);
-        for operand in body.all_instructions().flat_map(|value| body.operands(value)) {
-            self.unused_parameters &= !1u64.checked_shl(operand.index() as u32).unwrap_or(0);
+        for user in body.all_instructions() {
+            body.visit_operands(user, |operand| {
+                self.unused_parameters &= !1u64.unbounded_shl(operand.index() as u32);
+            });
+            if self.unused_parameters == 0 {
+                break;
+            }
         }
     }
 

@@ -1,11 +1,14 @@
 //! How each parameter of a function should be passed.
 
+use std::cell::{LazyCell, OnceCell};
+
 use ptxc_ir::{
     AbiType, Align, Body, Context, EntityRef, FunctionAttributes, Module, Op, Signature,
     SignatureId, SymbolId, Type, Value,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::analysis::Object;
 use crate::analysis::survey::Survey;
 use crate::passes::inline::call_graph::CallGraph;
 use crate::unit::Flow;
@@ -77,7 +80,7 @@ impl Plan {
 
 /// What is known of a function that makes calls.
 struct Caller {
-    survey: Survey,
+    survey: OnceCell<Survey>,
     used_calls: FxHashSet<Value>,
 }
 
@@ -120,7 +123,7 @@ impl Planner<'_> {
         }
         for &(caller, _) in calls {
             let body = module.body(caller)?;
-            self.callers.entry(caller).or_insert_with(|| Caller::new(context, body));
+            self.callers.entry(caller).or_insert_with(|| Caller::new(body));
         }
 
         let pointers: Vec<_> = body
@@ -131,10 +134,12 @@ impl Planner<'_> {
                 (value, object.map_or(BYTES, |object| context.types.size(object.ty).min(BYTES)))
             })
             .collect();
-        let survey = Survey::new(context, body, &Flow::new(body), &pointers);
+        let survey = LazyCell::new(|| Survey::new(context, body, &Flow::new(body), &pointers));
         let mut is_used = vec![false; old.parameters.len()];
-        for operand in body.all_instructions().flat_map(|value| body.operands(value)) {
-            is_used.get_mut(operand.index()).into_iter().for_each(|is_used| *is_used = true);
+        for user in body.all_instructions() {
+            body.visit_operands(user, |operand| {
+                is_used.get_mut(operand.index()).into_iter().for_each(|is_used| *is_used = true);
+            });
         }
         let passing = |parameter: Value| {
             let is_by_value = old.parameters[parameter.index()].by_value.is_some();
@@ -142,7 +147,11 @@ impl Planner<'_> {
                 return Some(Passing::Constant(Op::Poison));
             }
             let constant = self.constant_argument(id, parameter.index()).filter(|_| !is_by_value);
-            constant.or_else(|| self.fields(id, &survey, parameter, is_by_value))
+            let may_have_fields = body[parameter].ty == Type::PTR
+                && (is_by_value || calls.iter().all(|&call| self.may_pass_stack(call, parameter)));
+            constant.or_else(|| {
+                may_have_fields.then(|| self.fields(id, &survey, parameter, is_by_value))?
+            })
         };
         let parameters: Vec<_> = body
             .parameters()
@@ -223,10 +232,20 @@ impl Planner<'_> {
         .then_some(Passing::Fields { fields, size })
     }
 
+    /// A test that spares most functions their surveys.
+    fn may_pass_stack(&self, (caller, call): (SymbolId, Value), parameter: Value) -> bool {
+        self.module.body(caller).is_some_and(|body| {
+            let argument = body.operands(call)[parameter.index() + 1];
+            matches!(Object::of(body, argument), Object::Stack(_) | Object::Unknown)
+        })
+    }
+
     /// Whether an argument points to `size` bytes of stack that the callee can reach in no other way.
     fn is_private_argument(&self, caller: SymbolId, call: Value, index: usize, size: u64) -> bool {
-        let survey = &self.callers[&caller].survey;
         let Some(body) = self.module.body(caller) else { return false };
+        let survey = self.callers[&caller]
+            .survey
+            .get_or_init(|| Survey::new(&self.module.context, body, &Flow::new(body), &[]));
         let arguments = &body.operands(call)[1..];
         survey.place(arguments[index]).is_some_and(|place| {
             let object = &survey.objects[place.object as usize];
@@ -241,11 +260,16 @@ impl Planner<'_> {
 }
 
 impl Caller {
-    fn new(context: &Context, body: &Body) -> Self {
-        let operands = body.all_instructions().flat_map(|value| body.operands(value)).copied();
-        let used_calls =
-            operands.filter(|&operand| matches!(body[operand].op, Op::Call(_))).collect();
-        Self { survey: Survey::new(context, body, &Flow::new(body), &[]), used_calls }
+    fn new(body: &Body) -> Self {
+        let mut used_calls = FxHashSet::default();
+        for user in body.all_instructions() {
+            body.visit_operands(user, |operand| {
+                if let Op::Call(_) = body[operand].op {
+                    used_calls.insert(operand);
+                }
+            });
+        }
+        Self { survey: OnceCell::new(), used_calls }
     }
 }
 

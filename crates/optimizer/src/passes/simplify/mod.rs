@@ -26,8 +26,8 @@ use std::mem::discriminant;
 use conditions::Conditions;
 use history::History;
 use ptxc_ir::{
-    BinaryOp, Block, Body, CastOp, Context, Effects, EntityRef, Flags, IntPredicate, Intrinsic,
-    Location, Op, SecondaryMap, Type, Value,
+    BinaryOp, Block, Body, CastOp, Context, Effects, EntityRef, Flags, IntPredicate, Intrinsic, Op,
+    SecondaryMap, Type, Value,
 };
 
 use crate::analysis::alias::Aliases;
@@ -69,7 +69,8 @@ struct Simplifier<'a, 'u> {
     kept: Vec<Value>,
     /// Whether some of those have been replaced since.
     has_dead_stores: bool,
-    location: Location,
+    /// The instruction that the walk is at, whose location new ones get.
+    current: Value,
     depth: u32,
     changed: bool,
 }
@@ -85,11 +86,11 @@ fn run(unit: &mut Unit) -> bool {
         numbering: Numbering::new(unit.body.instruction_count() / 2),
         history: History::new(unit.body),
         exits: vec![Exits::None; unit.body.block_count()],
-        homes: SecondaryMap::with_capacity(unit.body.value_count()),
+        homes: unit.value_table(),
         block: unit.body.entry(),
         kept: Vec::new(),
         has_dead_stores: false,
-        location: Location::default(),
+        current: unit.body.terminator(unit.body.entry()),
         depth: 0,
         changed: false,
         body: unit.body,
@@ -119,7 +120,7 @@ impl Simplifier<'_, '_> {
         let mut is_impossible = false;
         for index in 0..count - 1 {
             let value = self.body.instructions(block)[index];
-            self.location = self.body.location(value);
+            self.current = value;
             let result = if self.body[value].op.is_phi() {
                 self.phi(value)
             } else {
@@ -137,7 +138,7 @@ impl Simplifier<'_, '_> {
             }
         }
         let terminator = self.body.terminator(block);
-        self.location = self.body.location(terminator);
+        self.current = terminator;
         self.prepare_operands(terminator);
         self.exits[block.index()] =
             if is_impossible { self.dead_end(terminator) } else { self.terminator(terminator) };
@@ -338,7 +339,7 @@ impl Simplifier<'_, '_> {
 /// What rules build with. Each result is simplified in turn.
 impl Simplifier<'_, '_> {
     fn emit(&mut self, op: Op, ty: Type, flags: Flags, operands: &[Value]) -> Value {
-        let value = self.body.create(op, ty, flags, operands, self.location);
+        let value = self.body.create(op, ty, flags, operands, self.body.location(self.current));
         self.depth += 1;
         let result = self.instruction(value);
         self.depth -= 1;
