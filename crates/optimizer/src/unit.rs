@@ -5,8 +5,8 @@ use std::rc::Rc;
 
 use ptxc_ir::analysis::{DominatorTree, FlowGraph, LoopForest};
 use ptxc_ir::{
-    Block, Body, Context, Diagnostic, Function, FunctionAttributes, Op, SecondaryMap, SymbolId,
-    Value, verify_body,
+    Block, Body, Context, Diagnostic, EntityRef, Function, FunctionAttributes, Op, SecondaryMap,
+    SymbolId, Value, verify_body,
 };
 
 use crate::Options;
@@ -112,7 +112,8 @@ impl<'a> Unit<'a> {
     /// Whether enough instructions have come and gone to be worth reading all the others again.
     pub fn has_changed_much(&self, before: Size) -> bool {
         let now = self.size();
-        let made = now.values - before.values;
+        let is_new = |value: &Value| value.index() >= before.values;
+        let made = self.body.all_instructions().filter(is_new).count();
         let removed = (before.instructions + made).saturating_sub(now.instructions);
         (1 + made + removed) * INSTRUCTIONS_PER_CHANGE >= now.instructions
     }
