@@ -5,8 +5,8 @@ use std::rc::Rc;
 
 use ptxc_ir::analysis::{DominatorTree, FlowGraph, LoopForest};
 use ptxc_ir::{
-    Block, Body, Context, Diagnostic, EntityRef, Function, FunctionAttributes, Op, SecondaryMap,
-    SymbolId, Value, verify_body,
+    Block, Body, ByValue, Context, Diagnostic, EntityRef, Function, FunctionAttributes, Op,
+    SecondaryMap, SymbolId, Value, verify_body,
 };
 
 use crate::Options;
@@ -87,9 +87,10 @@ impl<'a> Unit<'a> {
     }
 
     fn is_survey_current(&self) -> bool {
-        self.survey.as_ref().zip(self.flow.as_ref()).is_none_or(|(survey, flow)| {
-            survey.agrees_with(&Survey::new(self.context, self.body, flow, &[]))
-        })
+        self.survey
+            .as_ref()
+            .zip(self.flow.as_ref())
+            .is_none_or(|(survey, flow)| survey.agrees_with(&self.fresh_survey(flow)))
     }
 
     /// Whether the level and the function's attributes allow more than the passes that must run.
@@ -125,6 +126,15 @@ impl<'a> Unit<'a> {
         table
     }
 
+    /// The parameters that point to a copy of the caller's object.
+    pub fn by_value_parameters(&self) -> impl Iterator<Item = (Value, ByValue)> + use<'a> {
+        let passed = &self.context.signature(self.function.signature).parameters;
+        self.body
+            .parameters()
+            .zip(passed)
+            .filter_map(|(value, entry)| Some((value, entry.by_value?)))
+    }
+
     /// Whether the frame has a fixed part.
     pub fn has_stack_objects(&self) -> bool {
         let entry = self.body.instructions(self.body.entry());
@@ -141,13 +151,18 @@ impl<'a> Unit<'a> {
         (self.flow, self.survey) = (None, None);
     }
 
-    /// The uses of the stack objects. They last until a pass says that it has changed something, so a
-    /// pass asks before its first change.
+    /// The uses of the by-value parameters and the stack objects. They last until a pass says that it
+    /// has changed something, so a pass asks before its first change.
     pub fn survey(&mut self) -> Rc<Survey> {
         let flow = self.flow();
-        let fresh = || Survey::new(self.context, self.body, &flow, &[]);
-        let survey = self.survey.get_or_insert_with(|| Rc::new(fresh()));
-        Rc::clone(survey)
+        let survey = self.survey.take().unwrap_or_else(|| Rc::new(self.fresh_survey(&flow)));
+        Rc::clone(self.survey.insert(survey))
+    }
+
+    fn fresh_survey(&self, flow: &Flow) -> Survey {
+        let size = |(value, object): (Value, ByValue)| (value, self.context.types.size(object.ty));
+        let parameters: Vec<_> = self.by_value_parameters().map(size).collect();
+        Survey::new(self.context, self.body, flow, &parameters)
     }
 
     /// The same, for a pass that is about to change those uses.
@@ -183,16 +198,16 @@ impl Flow {
     /// Whether a back edge leads to `block`: it starts a loop, or a cycle with several entries.
     #[inline]
     pub fn is_cycle_header(&self, block: Block) -> bool {
-        self.graph.predecessors(block).last().is_some_and(|&from| self.is_back_edge(from, block))
+        self.graph.is_cycle_header(block)
     }
 
     pub fn has_cycles(&self) -> bool {
-        self.graph.order().iter().any(|&block| self.is_cycle_header(block))
+        self.graph.has_cycles()
     }
 
     /// Whether some cycle has several entries.
     pub fn is_irreducible(&self) -> bool {
-        self.graph.order().iter().any(|&block| self.is_tangled(block))
+        self.has_cycles() && self.graph.order().iter().any(|&block| self.is_tangled(block))
     }
 
     /// Whether `block` starts a cycle that has other entries too.
@@ -200,7 +215,7 @@ impl Flow {
         let is_stray = |&from: &Block| {
             self.is_back_edge(from, block) && !self.dominators().dominates(block, from)
         };
-        self.graph.predecessors(block).iter().any(is_stray)
+        self.is_cycle_header(block) && self.graph.predecessors(block).iter().any(is_stray)
     }
 
     pub fn dominators(&self) -> &DominatorTree {

@@ -106,7 +106,12 @@ fn immediate_dominators(graph: &FlowGraph) -> Vec<u32> {
     let mut lowest = semi.clone();
     let mut path = Vec::new();
     for node in (1..tree.len()).rev() {
-        for predecessor in graph.predecessors(tree[node].0) {
+        let predecessors = graph.predecessors(tree[node].0);
+        if predecessors.len() == 1 {
+            (semi[node], lowest[node]) = (dominators[node], dominators[node]);
+            continue;
+        }
+        for predecessor in predecessors {
             let from = index_of[predecessor.index()] as usize;
             let mut top = from;
             while ancestors[top] as usize > node {
@@ -167,6 +172,11 @@ mod tests {
                 for &below in graph.order() {
                     assert_eq!(tree.dominates(above, below), !reaches_without(&body, below, above));
                 }
+                let leads_back = |&from: &Block| graph.rank(from) >= graph.rank(above);
+                assert_eq!(
+                    graph.is_cycle_header(above),
+                    graph.predecessors(above).iter().any(leads_back)
+                );
                 assert!(tree.children(above).all(|child| tree.parent(child) == Some(above)));
             }
         }

@@ -47,7 +47,7 @@ impl LoopForest {
     fn discover(&mut self, graph: &FlowGraph, dominators: &DominatorTree) {
         let mut outermost = PrimaryMap::<Loop, Loop>::new();
         let mut pending: Vec<Block> = Vec::new();
-        for &header in graph.order().iter().rev() {
+        for &header in graph.order().iter().rev().filter(|&&block| graph.is_cycle_header(block)) {
             let is_latch = |block: &&Block| dominators.dominates(header, **block);
             pending.extend(graph.predecessors(header).iter().filter(is_latch));
             if pending.is_empty() {

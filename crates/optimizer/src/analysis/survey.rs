@@ -33,6 +33,7 @@ pub(crate) enum Obstacle {
 pub(crate) struct StackObject {
     /// The `alloca` or the parameter.
     pub address: Value,
+    pub is_parameter: bool,
     pub size: u64,
     /// The worst one, with the instruction that it comes from.
     pub obstacle: Option<(Obstacle, Value)>,
@@ -60,7 +61,10 @@ pub(crate) enum Shape {
 
 impl StackObject {
     pub fn is_promoted(&self) -> bool {
-        self.obstacle.is_none_or(|(obstacle, _)| !self.is_read && obstacle < Obstacle::Volatile)
+        !self.is_parameter
+            && self
+                .obstacle
+                .is_none_or(|(obstacle, _)| !self.is_read && obstacle < Obstacle::Volatile)
     }
 
     pub fn obstruct(&mut self, obstacle: Obstacle, cause: Value) {
@@ -120,13 +124,19 @@ impl Survey {
             stored_addresses: Vec::new(),
         };
         parameters.iter().for_each(|&(parameter, size)| survey.add_object(parameter, size));
+        survey.objects.iter_mut().for_each(|object| object.is_parameter = true);
+        for &value in body.instructions(body.entry()) {
+            if let Op::Alloca { size, .. } = body[value].op
+                && body.operands(value).is_empty()
+            {
+                survey.add_object(value, size);
+            }
+        }
         for &block in flow.dominators().preorder() {
             for &value in body.instructions(block) {
-                if let (Op::Alloca { size, .. }, []) = (body[value].op, body.operands(value)) {
-                    if block == body.entry() {
-                        survey.add_object(value, size);
-                    }
-                } else if body.any_operand(value, |operand| survey.place(operand).is_some()) {
+                if body
+                    .any_operand(value, |operand| survey.places[operand.index()].object != u32::MAX)
+                {
                     survey.visit(context, body, block, value);
                 }
             }
@@ -170,6 +180,7 @@ impl Survey {
         let obstacle = (size > OBJECT_BYTES).then_some((Obstacle::TooLarge, alloca));
         self.objects.push(StackObject {
             address: alloca,
+            is_parameter: false,
             size,
             obstacle,
             is_read: false,
@@ -182,6 +193,7 @@ impl Survey {
         });
     }
 
+    #[inline(never)]
     fn visit(&mut self, context: &Context, body: &Body, block: Block, value: Value) {
         let (node, operands) = (&body[value], body.operands(value));
         let access = |is_write, size| Access {
@@ -253,7 +265,7 @@ impl Survey {
                     );
                 }
             }
-            Op::Intrinsic(Intrinsic::LifetimeEnd) => {}
+            Op::Alloca { .. } | Op::Intrinsic(Intrinsic::LifetimeEnd) => {}
             Op::ICmp(_) => self.obstruct(operands, Obstacle::Compared, value),
             Op::Phi(_) | Op::Select => self.obstruct(operands, Obstacle::Merged, value),
             Op::Call(_) => {

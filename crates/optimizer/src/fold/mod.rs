@@ -15,10 +15,12 @@ const LANES: u32 = 64;
 /// The constant that an instruction computes from constant operands.
 #[inline(always)]
 pub(crate) fn instruction(context: &Context, body: &mut Body, value: Value) -> Option<Value> {
-    if body.any_operand(value, |operand| !body[operand].op.is_constant()) {
+    let (operands, is_constant) =
+        (body.operands(value), |&operand: &Value| body[operand].op.is_constant());
+    if !operands.first().is_some_and(is_constant) || !operands.iter().all(is_constant) {
         return None;
     }
-    let operands = SmallVec::<[Value; 4]>::from_slice(body.operands(value));
+    let operands = SmallVec::<[Value; 4]>::from_slice(operands);
     operation(context, body, body[value].op, body[value].ty, &operands)
 }
 

@@ -35,9 +35,9 @@ pub(super) fn is_stranger(body: &Body, value: Value) -> bool {
         )
 }
 
-pub(super) fn may_pay(function: &Function, body: &Body) -> bool {
+pub(super) fn may_pay(function: &Function, body: &Body, instructions: &[Value]) -> bool {
     function.attributes.contains(FunctionAttributes::FINDS_ONLY_GLOBAL_ADDRESSES)
-        && body.all_instructions().any(|value| is_stranger(body, value))
+        && instructions.iter().any(|&value| is_stranger(body, value))
 }
 
 /// `origins` takes strangers to be global.
@@ -48,7 +48,7 @@ pub(super) fn exposes_other_spaces(context: &Context, body: &Body, origins: &Ori
             && origins.get(body, value).is_some_and(|origin| origin.space != AddressSpace::GLOBAL)
     };
     body.values().any(|value| {
-        body[value].op == Op::Aggregate && body.operands(value).iter().any(is_elsewhere)
+        matches!(body[value].op, Op::Aggregate) && body.operands(value).iter().any(is_elsewhere)
     }) || body.all_instructions().any(|value| {
         let (node, operands) = (&body[value], body.operands(value));
         let unseen = match node.op {

@@ -49,6 +49,8 @@ impl Origin {
 pub(super) struct Origins<'a> {
     context: &'a Context,
     function: &'a Function,
+    /// The instructions that take or give a pointer, in the order of their blocks.
+    pub instructions: Vec<Value>,
     /// `None` for a value that is undefined, or not reached yet.
     origins: Vec<Option<Origin>>,
     /// The pointers that something may be written through.
@@ -73,39 +75,39 @@ pub(super) fn sources(body: &Body, value: Value) -> &[Value] {
 impl<'a> Origins<'a> {
     /// `order` lists the reachable blocks, each after those that dominate it.
     pub fn new(context: &'a Context, function: &'a Function, body: &Body, order: &[Block]) -> Self {
-        if exposure::may_pay(function, body) {
-            let hopeful = Self::assuming(
-                context,
-                function,
-                body,
-                order,
-                Origin::writable(AddressSpace::GLOBAL),
-            );
-            if !exposure::exposes_other_spaces(context, body, &hopeful) {
-                return hopeful;
+        let has_pointers = |value: Value| body[value].ty.has_ptr_lanes();
+        let mut instructions = Vec::new();
+        for &value in order.iter().flat_map(|&block| body.instructions(block)) {
+            if has_pointers(value) | body.any_operand(value, has_pointers) {
+                instructions.push(value);
             }
         }
-        Self::assuming(context, function, body, order, Origin::UNKNOWN)
+        let written = if function.is_kernel() {
+            written_pointers(body, &instructions)
+        } else {
+            EntitySet::new()
+        };
+        let stranger = Origin::writable(AddressSpace::GLOBAL);
+        let mut this =
+            Self { context, function, instructions, origins: Vec::new(), written, stranger };
+        if exposure::may_pay(function, body, &this.instructions) {
+            this.settle(body);
+            if !exposure::exposes_other_spaces(context, body, &this) {
+                return this;
+            }
+        }
+        this.stranger = Origin::UNKNOWN;
+        this.settle(body);
+        this
     }
 
-    fn assuming(
-        context: &'a Context,
-        function: &'a Function,
-        body: &Body,
-        order: &[Block],
-        stranger: Origin,
-    ) -> Self {
-        let written = if function.is_kernel() { written_pointers(body) } else { EntitySet::new() };
-        let mut this =
-            Self { context, function, origins: vec![None; body.value_count()], written, stranger };
+    fn settle(&mut self, body: &Body) {
+        self.origins = vec![None; body.value_count()];
         for parameter in body.parameters() {
-            this.origins[parameter.index()] = Some(this.of_parameter(body, parameter));
+            self.origins[parameter.index()] = Some(self.of_parameter(body, parameter));
         }
-        let instructions = order.iter().flat_map(|&block| body.instructions(block));
-        let pointers: Vec<_> = instructions
-            .copied()
-            .filter(|&value| body[value].ty.address_space().is_some())
-            .collect();
+        let is_pointer = |&value: &Value| body[value].ty.address_space().is_some();
+        let pointers: Vec<_> = self.instructions.iter().copied().filter(is_pointer).collect();
         let has_phis = pointers.iter().any(|&value| body[value].op.is_phi());
         for round in 1..=MOST_ROUNDS {
             let mut changed = false;
@@ -115,15 +117,14 @@ impl<'a> Origins<'a> {
                         is_inside: false,
                         ..Origin::writable(space_of(body[value].ty))
                     }),
-                    _ => this.of_instruction(body, value),
+                    _ => self.of_instruction(body, value),
                 };
-                changed |= std::mem::replace(&mut this.origins[value.index()], origin) != origin;
+                changed |= std::mem::replace(&mut self.origins[value.index()], origin) != origin;
             }
             if !changed || !has_phis {
                 break;
             }
         }
-        this
     }
 
     /// `None` for an undefined pointer, which may be taken to point anywhere.
@@ -245,11 +246,11 @@ fn within(ty: Type, origin: Origin) -> Origin {
 }
 
 /// The pointers that are stored through or go out of sight, and all that those derive from.
-fn written_pointers(body: &Body) -> EntitySet<Value> {
+fn written_pointers(body: &Body, instructions: &[Value]) -> EntitySet<Value> {
     let mut written = EntitySet::with_capacity(body.value_count());
     let mut pending = Vec::new();
     let is_pointer = |operand: Value| body[operand].ty.has_ptr_lanes();
-    for value in body.all_instructions().filter(|&value| body.any_operand(value, is_pointer)) {
+    for &value in instructions {
         let operands = body.operands(value);
         let exposed = match body[value].op {
             Op::Load(_) | Op::ICmp(_) | Op::Intrinsic(Intrinsic::Assume) => &[],

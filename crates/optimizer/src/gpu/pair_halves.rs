@@ -23,7 +23,7 @@ fn run(unit: &mut Unit) -> bool {
     let has_packed_form = |body: &Body, value: Value| {
         let feature = match body[value].ty {
             // The pair is rounded at once, and may have been computed at once.
-            Type::F16 | Type::BF16 if body[value].op == Op::Cast(CastOp::FpTrunc) => {
+            Type::F16 | Type::BF16 if matches!(body[value].op, Op::Cast(CastOp::FpTrunc)) => {
                 return body[body.operands(value)[0]].ty == Type::F32
                     && target.has(Features::PACKED_F32);
             }
@@ -35,7 +35,9 @@ fn run(unit: &mut Unit) -> bool {
         is_arithmetic(body[value].op) && target.has(feature)
     };
     let body = &*unit.body;
-    if !body.values().any(|value| has_packed_form(body, value)) {
+    if !body.may_contain([Op::InsertElement])
+        || !body.values().any(|value| has_packed_form(body, value))
+    {
         return false;
     }
     let mut uses = vec![0u32; body.value_count()];

@@ -27,12 +27,7 @@ fn run(unit: &mut Unit) -> bool {
         changed: false,
     };
 
-    let body = &*pass.body;
-    let takes_pointer = |&value: &Value| {
-        body.any_operand(value, |operand| body[operand].ty.address_space().is_some())
-    };
-    let instructions = order.iter().flat_map(|&block| body.instructions(block));
-    let instructions: Vec<_> = instructions.copied().filter(takes_pointer).collect();
+    let instructions = std::mem::take(&mut pass.origins.instructions);
     let retyped: Vec<_> =
         instructions.iter().filter_map(|&value| Some((value, pass.new_space(value)?))).collect();
     for &value in &instructions {

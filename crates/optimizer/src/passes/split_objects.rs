@@ -3,7 +3,7 @@
 
 use ptxc_ir::{Align, Builder, Flags, Intrinsic, Op, Value};
 
-use crate::analysis::survey::{Access, Obstacle};
+use crate::analysis::survey::{Access, Obstacle, StackObject};
 use crate::unit::{FunctionPass, Unit};
 
 pub(crate) const PASS: FunctionPass = FunctionPass { name: "split-objects", run };
@@ -13,11 +13,13 @@ fn run(unit: &mut Unit) -> bool {
         return false;
     }
     let (survey, body) = (unit.survey(), &mut *unit.body);
-    let is_splittable = |obstacle| matches!(obstacle, Some((Obstacle::VariableOffset, _)));
+    let is_splittable = |object: &StackObject| {
+        !object.is_parameter && matches!(object.obstacle, Some((Obstacle::VariableOffset, _)))
+    };
     let mut cuts: Vec<u64> = survey
         .objects
         .iter()
-        .map(|object| if is_splittable(object.obstacle) { object.fixed_bytes } else { 0 })
+        .map(|object| if is_splittable(object) { object.fixed_bytes } else { 0 })
         .collect();
     let is_marker =
         |access: &Access| body[access.instruction].op == Op::Intrinsic(Intrinsic::LifetimeStart);

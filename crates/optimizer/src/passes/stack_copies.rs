@@ -13,20 +13,11 @@ use crate::unit::{FunctionPass, Unit};
 pub(crate) const PASS: FunctionPass = FunctionPass { name: "stack-copies", run };
 
 fn run(unit: &mut Unit) -> bool {
-    let (context, entry) = (unit.context, unit.body.entry());
-    let passed = unit.body.parameters().zip(&context.signature(unit.function.signature).parameters);
-    let by_value: Vec<_> =
-        passed.filter_map(|(value, entry)| Some((value, entry.by_value?))).collect();
+    let (entry, by_value) = (unit.body.entry(), unit.by_value_parameters().collect::<Vec<_>>());
     if by_value.is_empty() && !unit.has_stack_objects() {
         return false;
     }
-    let flow = unit.flow();
-    let sizes: Vec<_> =
-        by_value.iter().map(|&(value, object)| (value, context.types.size(object.ty))).collect();
-    let survey = match sizes[..] {
-        [] => unit.survey(),
-        _ => Survey::new(context, unit.body, &flow, &sizes).into(),
-    };
+    let survey = unit.survey();
     let (parameters, objects) = survey.objects.split_at(by_value.len());
     let elided: Vec<_> = objects
         .iter()

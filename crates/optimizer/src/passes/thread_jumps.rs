@@ -43,7 +43,9 @@ fn run(unit: &mut Unit) -> bool {
             continue;
         }
         let Some(path) = path_to_branch(unit.context, unit.body, &flow, join) else { continue };
-        let decide = |&from: &Block| decided_target(unit.context, unit.body, &flow, from, &path);
+        let steps = steps_to_test(unit.body, &path);
+        let decide =
+            |&from: &Block| decided_target(unit.context, unit.body, &flow, from, &path, &steps);
         let targets: SmallVec<[_; 8]> = predecessors.iter().map(decide).collect();
         let fork = path[path.len() - 1];
         // Threading some of the edges would keep either branch from becoming selects.
@@ -121,6 +123,25 @@ fn path_to_branch(
     None
 }
 
+/// The instructions on `path` that its branch depends on, last first, each with its index in the path.
+fn steps_to_test(body: &Body, path: &[Block]) -> SmallVec<[(usize, Value); 8]> {
+    let tested = body.operands(body.terminator(path[path.len() - 1]))[0];
+    let (mut steps, mut needed) = (SmallVec::new(), SmallVec::<[Value; 16]>::from_slice(&[tested]));
+    for (index, &block) in path.iter().enumerate().rev() {
+        for &value in body.instructions(block).iter().rev() {
+            if needed.contains(&value) {
+                steps.push((index, value));
+                match index.checked_sub(1).filter(|_| body[value].op.is_phi()) {
+                    Some(before) => needed.extend(cfg::incoming_value(body, value, path[before])),
+                    None if body[value].op.is_phi() => {}
+                    None => needed.extend_from_slice(body.operands(value)),
+                }
+            }
+        }
+    }
+    steps
+}
+
 /// The outcome of a comparison that is a known one, or its opposite.
 fn implied(body: &Body, known: &[(Value, Value)], test: Value) -> Option<bool> {
     let Op::ICmp(predicate) = body[test].op else { return None };
@@ -140,6 +161,7 @@ fn decided_target(
     flow: &Flow,
     from: Block,
     path: &[Block],
+    steps: &[(usize, Value)],
 ) -> Option<Block> {
     let mut known = SmallVec::<[(Value, Value); 16]>::new();
     let before =
@@ -158,28 +180,22 @@ fn decided_target(
     let value_of = |known: &[(Value, Value)], value: Value| {
         known.iter().rfind(|entry| entry.0 == value).map_or(value, |entry| entry.1)
     };
-    let mut last = from;
-    for &block in path {
-        for index in 0..body.instructions(block).len() - 1 {
-            let value = body.instructions(block)[index];
-            let result = if body[value].op.is_phi() {
-                cfg::incoming_value(body, value, last).map(|incoming| value_of(&known, incoming))
-            } else if let Some(holds) = implied(body, &known, value) {
-                Some(body.bits(Type::I1, holds.into()))
-            } else {
-                let operands: SmallVec<[Value; 4]> =
-                    body.operands(value).iter().map(|&v| value_of(&known, v)).collect();
-                let is_constant = operands.iter().all(|&operand| body[operand].op.is_constant());
-                is_constant
-                    .then(|| {
-                        fold::operation(context, body, body[value].op, body[value].ty, &operands)
-                    })
-                    .flatten()
-            };
-            known.extend(result.map(|result| (value, result)));
-        }
-        last = block;
+    for &(index, value) in steps.iter().rev() {
+        let last = index.checked_sub(1).map_or(from, |before| path[before]);
+        let result = if body[value].op.is_phi() {
+            cfg::incoming_value(body, value, last).map(|incoming| value_of(&known, incoming))
+        } else if let Some(holds) = implied(body, &known, value) {
+            Some(body.bits(Type::I1, holds.into()))
+        } else {
+            let operands: SmallVec<[Value; 4]> =
+                body.operands(value).iter().map(|&v| value_of(&known, v)).collect();
+            let is_constant = operands.iter().all(|&operand| body[operand].op.is_constant());
+            is_constant
+                .then(|| fold::operation(context, body, body[value].op, body[value].ty, &operands))
+                .flatten()
+        };
+        known.extend(result.map(|result| (value, result)));
     }
-    let branch = body.terminator(last);
+    let branch = body.terminator(path[path.len() - 1]);
     cfg::taken_target(body, branch, value_of(&known, body.operands(branch)[0]))
 }

@@ -103,14 +103,6 @@ impl Simplifier<'_, '_> {
         }
     }
 
-    /// A quick test, without branches, that [`Self::value_here`] needs to pass.
-    #[inline(always)]
-    pub(super) fn may_be_known_here(&self, value: Value) -> bool {
-        let node = &self.body[value];
-        let may_be_pinned = (node.ty == Type::I1) | self.conditions.pinned_since.is_some();
-        matches!(node.op, Op::Select) | may_be_pinned & self.facts.is_constant(value)
-    }
-
     /// Something simpler that `value` equals under the conditions in force.
     #[inline]
     pub(super) fn value_here(&mut self, value: Value) -> Option<Value> {

@@ -1,11 +1,13 @@
 //! The writes to memory on the way to the current instruction.
 
 use ptxc_ir::analysis::Loop;
-use ptxc_ir::{Block, Body, Effects, EntityRef, Op, Value};
+use ptxc_ir::{Block, Effects, EntityRef, Op, Value};
 use smallvec::{SmallVec, smallvec};
 
 use super::Simplifier;
+use super::memory::Accesses;
 use crate::analysis::alias::Region;
+use crate::unit::Unit;
 
 /// How many writes and merges one question looks at.
 const STEPS: usize = 64;
@@ -35,13 +37,13 @@ pub(super) struct History {
     /// Counts what could have observed a store.
     pub reads: u32,
     /// The loads and stores so far; see `memory.rs`.
-    pub accesses: super::memory::Accesses,
+    pub accesses: Accesses,
 }
 
 impl History {
-    pub fn new(body: &Body) -> Self {
-        let (events, at_end) = (vec![Event::Unknown], vec![Version(0); body.block_count()]);
-        Self { events, at_end, now: Version(0), reads: 0, accesses: Default::default() }
+    pub fn new(unit: &Unit) -> Self {
+        let (events, at_end) = (vec![Event::Unknown], vec![Version(0); unit.body.block_count()]);
+        Self { events, at_end, now: Version(0), reads: 0, accesses: Accesses::new(unit) }
     }
 
     pub fn write(&mut self, instruction: Value) {
@@ -63,6 +65,10 @@ impl Simplifier<'_, '_> {
     pub(super) fn enter_history(&mut self) {
         let (flow, block) = (self.flow, self.block);
         let at_end = |from: Block| self.history.at_end[from.index()];
+        if let &[only] = flow.graph.predecessors(block) {
+            self.history.now = at_end(only);
+            return;
+        }
         let mut versions: SmallVec<[Version; 4]> = self.live_predecessors().map(at_end).collect();
         versions.dedup();
         match versions[..] {

@@ -7,6 +7,7 @@ use super::history::Version;
 use crate::analysis::alias::Region;
 use crate::analysis::{low_bits, sign_extend, split_constant_offset};
 use crate::fold;
+use crate::unit::Unit;
 
 /// No access needs more alignment than this, in bits.
 const USEFUL_ALIGNMENT: u32 = 5;
@@ -23,11 +24,16 @@ struct Access {
     shadowed: u32,
 }
 
-#[derive(Default)]
 pub(super) struct Accesses {
     /// For each address, one more than the index of its last access; 0 for none.
     latest: SecondaryMap<Value, u32>,
     all: Vec<Access>,
+}
+
+impl Accesses {
+    pub fn new(unit: &Unit) -> Self {
+        Self { latest: unit.value_table(), all: Vec::new() }
+    }
 }
 
 impl Simplifier<'_, '_> {

@@ -84,7 +84,7 @@ fn run(unit: &mut Unit) -> bool {
         aliases: Aliases::new(unit),
         conditions: Conditions::default(),
         numbering: Numbering::new(unit.body.instruction_count() / 2),
-        history: History::new(unit.body),
+        history: History::new(unit),
         exits: vec![Exits::None; unit.body.block_count()],
         homes: unit.value_table(),
         block: unit.body.entry(),
@@ -156,11 +156,17 @@ impl Simplifier<'_, '_> {
     /// Applies earlier replacements, and what the conditions in force say of the operands.
     #[inline(always)]
     fn prepare_operands(&mut self, value: Value) {
-        self.body.resolve_operands(value);
-        if !self.conditions.is_empty()
-            && self.body.any_operand(value, |operand| self.may_be_known_here(operand))
-        {
-            self.apply_conditions(value);
+        let has_conditions = !self.conditions.is_empty();
+        let may_change = |operand| {
+            let op = &self.body[operand].op;
+            matches!(op, Op::Alias(_))
+                | has_conditions & (matches!(op, Op::Select) | self.facts.is_constant(operand))
+        };
+        if self.body.any_operand(value, may_change) {
+            self.body.resolve_operands(value);
+            if has_conditions {
+                self.apply_conditions(value);
+            }
         }
     }
 

@@ -38,8 +38,7 @@ impl Slots {
         let types = &context.types;
         let (mut first_bytes, mut total) = (Vec::with_capacity(survey.objects.len()), 0);
         for object in &mut survey.objects {
-            let is_cut =
-                object.obstacle.is_none() && object.is_read && object.shape == Shape::Mixed;
+            let is_cut = object.is_promoted() && object.is_read && object.shape == Shape::Mixed;
             if is_cut && total > TOTAL_BYTES {
                 object.obstruct(Obstacle::TooLarge, object.address);
             }
@@ -56,8 +55,8 @@ impl Slots {
                     &bytes[first..][..object.size as usize],
                     if is_wide { 8 } else { 4 },
                 );
-            } else if let (Shape::Uniform(ty), None, true) =
-                (object.shape, object.obstacle, object.is_read)
+            } else if let (Shape::Uniform(ty), true) =
+                (object.shape, object.is_promoted() && object.is_read)
             {
                 slots.all.push(Slot { offset: 0, size: types.store_size(ty) as u32, ty });
             }
