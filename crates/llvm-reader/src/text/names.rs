@@ -112,3 +112,21 @@ impl<'a, T: Copy> NameTable<'a, T> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_is_the_same_however_it_is_written() {
+        let mut table = NameTable::new(100);
+        *table.entry(Name::quoted(br"\61b")) = Some("escaped");
+        *table.entry(Name::Number(7)) = Some("low");
+        *table.entry(Name::Number(u32::MAX)) = Some("huge");
+        assert_eq!(table.get(Name::Text(b"ab")), Some("escaped"));
+        assert_eq!(table.get(Name::quoted(br"a\62")), Some("escaped"));
+        assert_eq!(table.get(Name::Number(7)), Some("low"));
+        assert_eq!(table.get(Name::Number(u32::MAX)), Some("huge"));
+        assert_eq!([table.get(Name::quoted(b"7")), table.get(Name::Number(8))], [None, None]);
+    }
+}
