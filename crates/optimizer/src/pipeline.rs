@@ -2,12 +2,12 @@
 
 use crate::gpu::{
     addresses, align_variables, argument_spaces, constant_masks, dead_ends, division, fuse,
-    gather_loads, narrow_indices, pack_phis, pair_halves, products, short_division, sink,
-    space_tests, spaces, stack_slots, strides, vectorize,
+    gather_loads, guarded, narrow_indices, pack_phis, pair_halves, products, short_division, sink,
+    space_tests, spaces, stack_slots, strides, sums, vectorize,
 };
 use crate::passes::loops::{
     batch, checks, counters, exits, fast_forward, hoist, lift_loads, peel, promote, rotate, scales,
-    streams, unroll, unswitch, untangle,
+    streams, unroll, unswitch, untangle, whole_trips,
 };
 use crate::passes::{
     constant_variables, dead_code, dead_symbols, flatten, hints, inherit_attributes, inline,
@@ -44,6 +44,9 @@ pub(crate) const FUNCTION_PASSES: &[&FunctionPass] = &[
     &untangle::PASS,
     &unswitch::PASS,
     &checks::PASS,
+    &whole_trips::PASS,
+    &sums::PASS,
+    &guarded::PASS,
     &rotate::PASS,
     &unroll::PARTIAL_PASS,
     &hoist::PASS,
@@ -255,6 +258,9 @@ fn settle(unit: &mut Unit) -> Outcome {
     if changed && unit.run(&unroll::PASS)? {
         clean(unit)?;
     }
+    if unit.run(&whole_trips::PASS)? {
+        clean(unit)?;
+    }
     if unit.run(&unroll::PARTIAL_PASS)? {
         clean(unit)?;
     }
@@ -302,6 +308,7 @@ fn finish(unit: &mut Unit) -> Outcome {
     unit.run(&vectorize::PASS)?;
     unit.run(&narrow_indices::PASS)?;
     unit.run(&products::PASS)?;
+    unit.run(&sums::PASS)?;
     unit.run(&pack_phis::PASS)?;
     unit.run(&pair_halves::PASS)?;
     if unit.flow().has_cycles() {
@@ -313,6 +320,7 @@ fn finish(unit: &mut Unit) -> Outcome {
         unit.run(&gather_loads::PASS)?;
         unit.run(&exits::PASS)?;
     }
+    unit.run(&guarded::PASS)?;
     unit.run(&short_division::PASS)?;
     unit.run(&stack_slots::PASS)?;
     unit.run(&dead_ends::PASS)?;

@@ -314,6 +314,14 @@ impl Generator {
         for _ in 0..if self.body.may_fail { self.rng.u32(1..=2) } else { 0 } {
             self.bounds_check(&counter, (&start, step), trips);
         }
+        if !is_uniform && self.percent(20) {
+            // A second limit.
+            let trips = self.rng.i64(0..=trips);
+            let distance = self.at_run_time(&start.ty, trips * step);
+            let limit = self.binary("add", start.clone(), distance);
+            let stays = self.predicate_for(step);
+            exits.push((self.leave_unless(stays, &counter, &limit), phis.clone()));
+        }
         if self.percent(20) {
             self.optional_step(&sum);
         }
@@ -332,6 +340,10 @@ impl Generator {
             self.nested_statements();
         }
         let next = match self.percent(80) {
+            true if self.body.may_fail && self.percent(30) => {
+                let step = self.at_run_time(&counter.ty, step);
+                self.binary("add", counter.clone(), step)
+            }
             true => self.with_number("add", counter.clone(), step),
             false => self.with_number("sub", counter.clone(), -step),
         };
@@ -381,6 +393,7 @@ impl Generator {
         let gone = self.binary("sub", counter.clone(), start.clone());
         let product = self.binary("mul", gone, scale);
         let index = self.with_number("add", product, first);
+        let index = if self.percent(25) { counter.clone() } else { index };
         let passes = match self.rng.u32(..4) {
             0 => self.compare("ule", index, bound),
             1 => self.compare("ugt", bound, index),

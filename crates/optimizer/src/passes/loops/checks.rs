@@ -26,7 +26,8 @@ const DEPTH: u32 = 3;
 
 struct Plan {
     shape: Shape,
-    countdown: Countdown,
+    /// `None` if the checks are of the very counter that `exit` has just tested.
+    countdown: Option<Countdown>,
     /// The test that ends the loop.
     exit: Test,
     checks: SmallVec<[Test; 4]>,
@@ -90,14 +91,14 @@ fn run(unit: &mut Unit) -> bool {
 }
 
 /// Whether `block` can go to one that never returns.
-fn fails_at(body: &Body, block: Block) -> bool {
+pub(super) fn fails_at(body: &Body, block: Block) -> bool {
     body.successors(block).iter().any(|&target| body[body.terminator(target)].op == Op::Unreachable)
 }
 
-/// `None` unless an exit is counted, and some check can be made ahead.
+/// `None` unless some check can be made ahead.
 fn plan(body: &Body, evolution: &mut Evolution) -> Option<Plan> {
     let (flow, shape) = (evolution.flow, evolution.shape);
-    let (mut counted, mut checks) = (None, SmallVec::new());
+    let (mut ending, mut checks) = (None, SmallVec::new());
     let blocks = flow.loops().blocks(shape.this).iter();
     for &block in blocks.filter(|&&block| shape.exits_at(body, flow, block)) {
         let branch = body.terminator(block);
@@ -106,13 +107,16 @@ fn plan(body: &Body, evolution: &mut Evolution) -> Option<Plan> {
             (body.operands(branch)[0], flow.loops().contains(shape.this, if_true));
         if fails_at(body, block) {
             add_checks(body, evolution, (condition, outcome), DEPTH, &mut checks);
-        } else if counted.is_none() {
-            counted = Countdown::of(evolution, body, block)
-                .zip(Test::of(body, evolution, condition, outcome));
+        } else if let Some(test) = Test::of(body, evolution, condition, outcome)
+            && flow.dominators().dominates(block, shape.latch)
+            && ending.as_ref().is_none_or(|(countdown, _): &(Option<_>, _)| countdown.is_none())
+        {
+            ending = Some((Countdown::of(evolution, body, block), test));
         }
     }
-    let (countdown, exit) = counted.filter(|_| !checks.is_empty())?;
-    Some(Plan { shape, countdown, exit, checks })
+    let (countdown, exit) = ending?;
+    checks.retain(|check: &mut Test| countdown.is_some() || check.follows(&exit));
+    (!checks.is_empty()).then_some(Plan { shape, countdown, exit, checks })
 }
 
 /// Adds comparisons that `condition` needs for its `outcome`.
@@ -161,6 +165,23 @@ impl Test {
         let ty = Type::int(evolution.types.bits(body[left].ty));
         [Type::I32, Type::I64].contains(&ty).then_some(())?;
         Some(Self { comparison, outcome, ty, counter, stays, bound })
+    }
+
+    /// Whether this checks what `exit` has found to be below its bound in the trip before, as in a
+    /// loop that strides over the grid.
+    fn follows(&self, exit: &Self) -> bool {
+        let Recurrence { start, step } = &self.counter;
+        (exit.ty, exit.stays, &exit.counter.step) == (self.ty, Ult, step)
+            && start.clone().plus(step).as_ref() == Some(&exit.counter.start)
+    }
+
+    /// Whether a check that follows `exit` always passes.
+    fn passes_below(&self, builder: &mut Builder, exit: &Self) -> Value {
+        let [start, bound, end] =
+            [&self.counter.start, &self.bound, &exit.bound].map(|sum| self.number(builder, sum));
+        let passes_first = builder.icmp(self.stays, start, bound);
+        let passes_later = builder.icmp(Ule, end, bound);
+        builder.binary(BinaryOp::And, passes_first, passes_later)
     }
 
     /// Whether the check passes in each trip up to `last`.
@@ -224,16 +245,21 @@ fn frozen(builder: &mut Builder, value: Value) -> Value {
     builder.resize(CastOp::ZExt, value, Type::I64)
 }
 
-fn all_pass(builder: &mut Builder, plan: &Plan) -> Value {
-    let rounds = plan.countdown.emit(builder);
-    let last = frozen(builder, rounds);
-    // A count that rests on promises about trips which a check may have prevented is tried out.
-    let mut verdict = match plan.countdown.needs_to_be_taken || !plan.countdown.is_certain {
-        true => plan.exit.ends(builder, last),
-        false => builder.constant(Type::I1, 1),
-    };
-    for check in &plan.checks {
-        let passes = check.passes(builder, last);
+fn all_pass(builder: &mut Builder, Plan { countdown, exit, checks, .. }: &Plan) -> Value {
+    let (mut verdict, mut last) = (builder.constant(Type::I1, 1), None);
+    if let Some(countdown) = countdown {
+        let rounds = countdown.emit(builder);
+        let last = *last.insert(frozen(builder, rounds));
+        // A count that rests on promises about trips which a check may have prevented is tried out.
+        if countdown.needs_to_be_taken || !countdown.is_certain {
+            verdict = exit.ends(builder, last);
+        }
+    }
+    for check in checks {
+        let passes = match last {
+            Some(last) => check.passes(builder, last),
+            None => check.passes_below(builder, exit),
+        };
         verdict = builder.binary(BinaryOp::And, verdict, passes);
     }
     verdict

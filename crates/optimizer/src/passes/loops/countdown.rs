@@ -88,17 +88,13 @@ impl Countdown {
         let is_strict = matches!(stays, Ult | Slt | Ugt | Sgt);
         let is_rising = matches!(stays, Ult | Slt | Ule | Sle);
         let reading = if stays.is_signed() { Reading::Signed } else { Reading::Unsigned };
-        // Steps of one cannot skip the bound.
-        let last = match (stays.is_signed(), is_rising) {
-            (false, false) => 0,
-            (false, true) => u64::MAX,
-            (true, false) => 1 << (width - 1),
-            (true, true) => low_bits(width - 1),
-        };
-        let is_short_of_last =
-            body.as_bits(bound).is_some_and(|bits| bits != last & low_bits(width));
-        let meets_bound = stride == 1 && (is_strict || is_short_of_last);
-        (stays != Eq && is_rising == (step > 0) && (meets_bound || never_wraps(reading)))
+        // How far the bound is from where the counter would wrap.
+        let room = body.as_bits(bound).map_or(0, |bits| {
+            let above_lowest = if stays.is_signed() { bits ^ 1 << (width - 1) } else { bits };
+            if is_rising { low_bits(width) - above_lowest } else { above_lowest }
+        });
+        let cannot_wrap = room >= stride - u64::from(is_strict);
+        (stays != Eq && is_rising == (step > 0) && (cannot_wrap || never_wraps(reading)))
             .then_some(())?;
         let end = end.plus(&Sum::constant(if is_strict { 0 } else { step.signum() }))?;
         let higher = if stays.is_signed() { Intrinsic::SMax } else { Intrinsic::UMax };
@@ -108,7 +104,7 @@ impl Countdown {
             distance: Distance::AtLeast(low, high, higher),
             stride,
             is_narrow,
-            needs_to_be_taken: !meets_bound || is_widened,
+            needs_to_be_taken: !cannot_wrap || is_widened,
             is_certain: true,
         })
     }
@@ -141,6 +137,25 @@ impl Countdown {
         };
         builder.resize(CastOp::ZExt, count, if self.is_narrow { Type::I32 } else { Type::I64 })
     }
+}
+
+/// How many times the back edge is taken before any of the exits is.
+pub(super) fn fewest(builder: &mut Builder, exits: &[Countdown]) -> Value {
+    let is_narrow = exits.iter().all(|exit| exit.is_narrow);
+    let mut fewest = None;
+    for exit in exits {
+        let mut count = exit.emit(builder);
+        if exits.len() > 1 {
+            // Its bound may be poison if the first trip leaves before it.
+            count = builder.plain(Op::Freeze, builder.body[count].ty, &[count]);
+        }
+        let ty = if is_narrow { Type::I32 } else { Type::I64 };
+        let count = builder.cast(CastOp::ZExt, count, ty);
+        fewest = Some(
+            fewest.map_or(count, |so_far| builder.intrinsic(Intrinsic::UMin, ty, &[so_far, count])),
+        );
+    }
+    fewest.unwrap_or_else(|| builder.constant(Type::I32, 0))
 }
 
 /// Whether the low bits of a distance show that `stride`, a power of two, divides it.

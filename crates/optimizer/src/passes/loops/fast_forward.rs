@@ -3,9 +3,9 @@
 //! The counters start at the values that they would have reached, so the body takes the right exit
 //! with the right results by itself.
 
-use ptxc_ir::{BinaryOp, Block, Body, CastOp, Effects, Intrinsic, Op, Type};
+use ptxc_ir::{BinaryOp, Block, Body, CastOp, Effects, Op, Type};
 
-use super::countdown::Countdown;
+use super::countdown::{self, Countdown};
 use super::evolution::Evolution;
 use super::{Homes, Shape, innermost_loops, normalize};
 use crate::analysis::Reading;
@@ -69,19 +69,7 @@ fn plan(body: &Body, mut evolution: Evolution) -> Option<Plan> {
 
 fn apply(body: &mut Body, Plan { shape, exits, steps }: &Plan) {
     cfg::before_terminator(body, shape.preheader, |builder| {
-        let mut trips = exits[0].emit(builder);
-        for exit in &exits[1..] {
-            // Its bound may be poison if the first trip leaves before it.
-            let count = exit.emit(builder);
-            let count = builder.plain(Op::Freeze, builder.body[count].ty, &[count]);
-            let ty = if builder.body[trips].ty == builder.body[count].ty {
-                builder.body[count].ty
-            } else {
-                Type::I64
-            };
-            let both = [trips, count].map(|each| builder.cast(CastOp::ZExt, each, ty));
-            trips = builder.intrinsic(Intrinsic::UMin, ty, &both);
-        }
+        let trips = countdown::fewest(builder, exits);
         for (index, step) in steps.iter().enumerate() {
             let phi = builder.body.instructions(shape.header)[index];
             let Some(first) = cfg::incoming_value(builder.body, phi, shape.preheader) else {

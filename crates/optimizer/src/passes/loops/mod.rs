@@ -21,6 +21,7 @@ pub(crate) mod unroll;
 mod unroll_policy;
 pub(crate) mod unswitch;
 pub(crate) mod untangle;
+pub(crate) mod whole_trips;
 
 use std::rc::Rc;
 
