@@ -104,6 +104,9 @@ impl Simplifier<'_, '_> {
     fn truncation(&mut self, flags: Flags, value: Value, ty: Type) -> Option<Value> {
         use BinaryOp::*;
         let width = ty.int_bits().filter(|_| self.narrow_width(value).is_some())?;
+        if let Some(whole) = self.reassembled(value, ty) {
+            return Some(whole);
+        }
         if let Some(simpler) = self.without_unused_bits(value, low_bits(width)) {
             return Some(self.cast(Trunc, simpler, ty));
         }

@@ -4,12 +4,23 @@
 //! outward leaves the copies one common part, and an address takes the constant for free.
 
 use ptxc_ir::BinaryOp::{self, *};
-use ptxc_ir::{Flags, Op, Value};
+use ptxc_ir::{CastOp, Flags, Op, Type, Value};
 
 use super::Simplifier;
 use crate::analysis::low_bits;
 
 const NONE: Flags = Flags::empty();
+
+/// How many operations one search for the pieces of a number looks at.
+const STEPS: u32 = 32;
+
+/// `source << shift & mask`, in as many bits as that needs.
+#[derive(Clone, Copy)]
+struct Piece {
+    source: Value,
+    shift: i32,
+    mask: u64,
+}
 
 impl Simplifier<'_, '_> {
     pub(super) fn fields(&mut self, op: BinaryOp, a: Value, b: Value, width: u32) -> Option<Value> {
@@ -20,6 +31,39 @@ impl Simplifier<'_, '_> {
                 .or_else(|| self.field_in_place(op, a, constant)),
             None => self.join_fields(op, a, b),
         }
+    }
+
+    /// The number of type `ty` whose pieces, put together again, are the low bits of `value`. Rust
+    /// passes a `Result<[u8; 4], _>` as one wider integer, made and taken apart field by field.
+    pub(super) fn reassembled(&self, value: Value, ty: Type) -> Option<Value> {
+        let (joined, _) = self.with_constant(value, LShr)?;
+        self.operands_of(joined, Or)?;
+        let Piece { source, shift, mask } = self.piece(value, &mut { STEPS })?;
+        let all = low_bits(ty.int_bits()?);
+        (self.body[source].ty == ty && shift == 0 && mask & all == all).then_some(source)
+    }
+
+    fn piece(&self, value: Value, steps: &mut u32) -> Option<Piece> {
+        *steps = steps.checked_sub(1)?;
+        let (width, operands) = (self.narrow_width(value)?, self.body.operands(value));
+        let amount = || self.body.as_bits(operands[1]).filter(|&amount| amount < width.into());
+        let piece = match self.body[value].op {
+            Op::Cast(CastOp::ZExt | CastOp::Trunc) => self.piece(operands[0], steps)?,
+            Op::Binary(op @ (Shl | LShr)) if let Some(amount) = amount() => {
+                let Piece { source, shift, mask } = self.piece(operands[0], steps)?;
+                match op {
+                    Shl => Piece { source, shift: shift + amount as i32, mask: mask << amount },
+                    _ => Piece { source, shift: shift - amount as i32, mask: mask >> amount },
+                }
+            }
+            Op::Binary(Or) => {
+                let (a, b) = (self.piece(operands[0], steps)?, self.piece(operands[1], steps)?);
+                ((a.source, a.shift) == (b.source, b.shift))
+                    .then_some(Piece { mask: a.mask | b.mask, ..a })?
+            }
+            _ => Piece { source: value, shift: 0, mask: u64::MAX },
+        };
+        Some(Piece { mask: piece.mask & low_bits(width), ..piece })
     }
 
     /// `x` and `c`, if `value` is `x` with the constant `c` in bits that `x` leaves zero.
