@@ -336,6 +336,7 @@ fn shape_loops(unit: &mut Unit) -> Outcome {
     if unit.run(&batch::PASS)? {
         unit.run(&tidy_blocks::PASS)?;
         unit.run(&simplify::PASS)?;
+        unit.run(&load_phis::PASS)?;
         unit.run(&dead_code::PASS)?;
         unit.run(&hoist::PASS)?;
     }

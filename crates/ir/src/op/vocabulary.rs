@@ -216,6 +216,8 @@ pub enum Unroll {
     Default,
     /// `llvm.loop.unroll.disable`, or a count of 1.
     Disable,
+    /// The optimiser's own copy of a loop, for rare cases. It is not unrolled, and ptxas is not told.
+    Rare,
     /// `llvm.loop.unroll.enable`
     Enable,
     /// `llvm.loop.unroll.full`

@@ -32,7 +32,7 @@ impl Metadata {
     /// The `!llvm.loop` node for a request, if there is one.
     pub fn unroll(&mut self, unroll: Unroll) -> Option<usize> {
         let request = match unroll {
-            Unroll::Default => return None,
+            Unroll::Default | Unroll::Rare => return None,
             Unroll::Disable => "disable\"".into(),
             Unroll::Enable => "enable\"".into(),
             Unroll::Full => "full\"".into(),

@@ -1,14 +1,16 @@
 //! The facts of a loop's counters, proved by induction over its iterations.
 
-use ptxc_ir::{BinaryOp, Block, Body, Flags, Op, Value};
+use ptxc_ir::{BinaryOp, Block, Body, Flags, IntPredicate, Op, Value};
 
 use smallvec::{SmallVec, smallvec};
 
-use super::{Fact, Facts, low_bits};
+use super::{Fact, Facts, low_bits, sign_extend};
 use crate::unit::Flow;
 
 /// How many blocks are asked what their branches say of a counter.
 const DOMINATORS: usize = 4;
+/// Among how many phis the counter that ends a loop is looked for.
+const PHIS: usize = 64;
 
 /// A phi of the form `phi(start, next)`.
 struct Round {
@@ -52,7 +54,45 @@ pub(super) fn fact(
         let reached = with_start(on_the_way(phi, guess).binary(op, next.flags, &step).0);
         (guess.union(&reached) == guess).then_some(reached)
     });
+    if proved.is_none()
+        && op == Add
+        && let Some(step) = step.constant()
+        && let Some(rounds) =
+            edges.iter().filter_map(|&edge| most_rounds(facts, body, flow, header, edge)).min()
+        && let Some(reach) = round.reach(sign_extend(step, certain.width), rounds)
+    {
+        return Some(certain.intersection(&reach));
+    }
     Some(proved.unwrap_or(certain))
+}
+
+/// How often a loop can take `edge` at most, if that tests a counter with steps of one. Numba's
+/// `range` counts its trips apart from its index, which says nothing about wrapping itself.
+fn most_rounds(
+    facts: &Facts,
+    body: &Body,
+    flow: &Flow,
+    header: Block,
+    edge: (Block, Block),
+) -> Option<i128> {
+    let (stays, tested, bound) = comparison_on(body, edge)?;
+    let is_next = body[tested].op == Op::Binary(BinaryOp::Add);
+    let phi = if is_next { body.resolve(body.operands(tested)[0]) } else { tested };
+    let is_own =
+        body[phi].op.is_phi() && body.instructions(header).iter().take(PHIS).any(|&own| own == phi);
+    let round = is_own.then(|| Round::of(facts, body, flow, header, phi))??;
+    let (next, step) = (body[round.next], round.step(facts, body, phi)?);
+    (next.op == Op::Binary(BinaryOp::Add) && (!is_next || tested == round.next)).then_some(())?;
+    let first =
+        if is_next { round.start.binary(BinaryOp::Add, next.flags, &step).0 } else { round.start };
+    let bound = facts.of(body, bound)?;
+    let rounds = match (stays, sign_extend(step.constant()?, step.width)) {
+        (IntPredicate::Sgt, -1) => i128::from(first.smax) - i128::from(bound.smin),
+        (IntPredicate::Slt, 1) => i128::from(bound.smax) - i128::from(first.smin),
+        (IntPredicate::Ne, -1) if bound.umax == 0 => first.umax.into(),
+        _ => return None,
+    };
+    Some(rounds.max(0))
 }
 
 impl Round {
@@ -80,6 +120,17 @@ impl Round {
             _ if left == phi => facts.of(body, right),
             _ => None,
         }
+    }
+
+    /// The numbers that this many steps pass, unless they may wrap.
+    fn reach(&self, step: i64, rounds: i128) -> Option<Fact> {
+        let (start, whole) = (self.start, Fact::unknown(self.start.width));
+        let gain = rounds.checked_mul(step.into())?;
+        let [low, high] = [(start.smin, gain.min(0)), (start.smax, gain.max(0))]
+            .map(|(from, gain)| i64::try_from(gain.checked_add(from.into())?).ok());
+        let (low, high) =
+            low.zip(high).filter(|&(low, high)| whole.smin <= low && high <= whole.smax)?;
+        Some(Fact::signed(low, high, start.width))
     }
 
     /// Only that the lowest `count` bits stay as they start.
@@ -128,20 +179,24 @@ fn edges_of_every_trip(flow: &Flow, header: Block, latch: Block) -> SmallVec<[(B
     edges
 }
 
-/// `fact`, which `value` has, with what taking the edge says of it.
-fn on_edge(facts: &Facts, body: &Body, edge: (Block, Block), value: Value, fact: Fact) -> Fact {
+/// The comparison that holds on an edge, with its operands.
+fn comparison_on(body: &Body, edge: (Block, Block)) -> Option<(IntPredicate, Value, Value)> {
     let branch = body.terminator(edge.0);
-    let Op::Branch([if_true, if_false], _) = body[branch].op else { return fact };
+    let Op::Branch([if_true, if_false], _) = body[branch].op else { return None };
     let condition = body.resolve(body.operands(branch)[0]);
     let (Op::ICmp(predicate), &[left, right]) = (body[condition].op, body.operands(condition))
     else {
-        return fact;
+        return None;
     };
     let predicate = if if_true == edge.1 { predicate } else { predicate.inverse() };
-    let (predicate, bound) = match (body.resolve(left), body.resolve(right)) {
-        _ if if_true == if_false => return fact,
-        (left, right) if left == value => (predicate, right),
-        (left, right) if right == value => (predicate.swapped(), left),
+    (if_true != if_false).then(|| (predicate, body.resolve(left), body.resolve(right)))
+}
+
+/// `fact`, which `value` has, with what taking the edge says of it.
+fn on_edge(facts: &Facts, body: &Body, edge: (Block, Block), value: Value, fact: Fact) -> Fact {
+    let (predicate, bound) = match comparison_on(body, edge) {
+        Some((predicate, left, right)) if left == value => (predicate, right),
+        Some((predicate, left, right)) if right == value => (predicate.swapped(), left),
         _ => return fact,
     };
     facts.of(body, bound).map_or(fact, |bound| fact.given(predicate, &bound))

@@ -323,6 +323,10 @@ impl Generator {
             exits.push((self.leave_unless(stays, &counter, &limit), phis.clone()));
         }
         if self.percent(20) {
+            let index = self.wrapped_index(&counter);
+            sum = self.accumulate(sum, index);
+        }
+        if self.percent(20) {
             self.optional_step(&sum);
         }
         for walk in &walks {
@@ -400,6 +404,16 @@ impl Generator {
             _ => self.compare("ult", index, bound),
         };
         self.check(passes);
+    }
+
+    /// An index near `counter` that counts from the end if it is negative, as in Python.
+    fn wrapped_index(&mut self, counter: &Operand) -> Operand {
+        let shift = self.one_of(&[0, 0, 1, -1, -5]);
+        let index = self.with_number("add", counter.clone(), shift);
+        let is_negative = self.compare("slt", index.clone(), Operand::splat(&counter.ty, 0));
+        let wide = self.convert(index, &I64);
+        let from_end = self.with_number("add", wide.clone(), 100);
+        self.emit(Op::Select, &I64, [is_negative, from_end, wide])
     }
 
     /// `number`, or often the same as something that only the run knows.

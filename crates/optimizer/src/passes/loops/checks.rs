@@ -1,8 +1,8 @@
-//! Makes a loop's bounds checks once, ahead of it. If all of them will pass, the loop runs without
+//! Makes a loop's checks of its indices once, ahead of it. If all of them will pass, the loop runs without
 //! them, and so often has one exit and can be unrolled. Otherwise a copy runs that still has them.
 
 use ptxc_ir::IntPredicate::{self, Eq, Ne, Ule, Ult};
-use ptxc_ir::{BinaryOp, Block, Body, Builder, CastOp, Op, Type, Value};
+use ptxc_ir::{BinaryOp, Block, Body, Builder, CastOp, Op, Type, Unroll, Value};
 use smallvec::SmallVec;
 
 use super::countdown::Countdown;
@@ -51,8 +51,11 @@ fn run(unit: &mut Unit) -> bool {
     let Some(flow) = normalize(unit) else { return false };
     let mut shapes = innermost_loops(unit.body, &flow);
     shapes.retain(|shape| {
-        let mut blocks = flow.loops().blocks(shape.this).iter();
-        blocks.any(|&block| fails_at(unit.body, block)) && trips::may_copy(unit, &flow, shape, COST)
+        let has_check = |&block: &Block| {
+            fails_at(unit.body, block) || sign_tests(unit.body, block).next().is_some()
+        };
+        flow.loops().blocks(shape.this).iter().any(has_check)
+            && trips::may_copy(unit, &flow, shape, COST)
     });
     if shapes.is_empty() {
         return false;
@@ -74,6 +77,10 @@ fn run(unit: &mut Unit) -> bool {
         copier.start(body, shape);
         copier.copy_loop(body, shape);
         copier.finish(body);
+        let latch = body.terminator(copier.block(shape.latch));
+        if body[latch].op.unroll() != Unroll::Disable {
+            cfg::set_unroll(body, latch, Unroll::Rare);
+        }
         cfg::reopen(body, shape.preheader).branch(
             all_pass,
             shape.header,
@@ -93,6 +100,18 @@ fn run(unit: &mut Unit) -> bool {
 /// Whether `block` can go to one that never returns.
 pub(super) fn fails_at(body: &Body, block: Block) -> bool {
     body.successors(block).iter().any(|&target| body[body.terminator(target)].op == Op::Unreachable)
+}
+
+/// The conditions by which `block` lets a negative index count from the end, as Python does.
+fn sign_tests(body: &Body, block: Block) -> impl Iterator<Item = Value> {
+    let is_sign_test = |&test: &Value| {
+        body[test].op == Op::ICmp(IntPredicate::Slt)
+            && body.as_bits(body.operands(test)[1]) == Some(0)
+    };
+    let chooses_index =
+        |&&value: &&Value| (body[value].op, body[value].ty) == (Op::Select, Type::I64);
+    let selects = body.instructions(block).iter().filter(chooses_index);
+    selects.map(|&select| body.operands(select)[0]).filter(is_sign_test)
 }
 
 /// `None` unless some check can be made ahead.
@@ -115,6 +134,9 @@ fn plan(body: &Body, evolution: &mut Evolution) -> Option<Plan> {
         }
     }
     let (countdown, exit) = ending?;
+    for test in flow.loops().blocks(shape.this).iter().flat_map(|&block| sign_tests(body, block)) {
+        add_checks(body, evolution, (test, false), 0, &mut checks);
+    }
     checks.retain(|check: &mut Test| countdown.is_some() || check.follows(&exit));
     (!checks.is_empty()).then_some(Plan { shape, countdown, exit, checks })
 }
@@ -136,7 +158,7 @@ fn add_checks(
         && checks.iter().all(|check| check.comparison != condition)
     {
         let test = Test::of(body, evolution, condition, outcome);
-        checks.extend(test.filter(|test| {
+        checks.extend(test.map(Test::unsigned).filter(|test| {
             let step = test.counter.step.as_constant().map_or(0, i64::unsigned_abs);
             matches!(test.stays, Ult | Ule) && step < 1 << 30
         }));
@@ -165,6 +187,15 @@ impl Test {
         let ty = Type::int(evolution.types.bits(body[left].ty));
         [Type::I32, Type::I64].contains(&ty).then_some(())?;
         Some(Self { comparison, outcome, ty, counter, stays, bound })
+    }
+
+    /// The same without a sign, if this is a test for one.
+    fn unsigned(self) -> Self {
+        if self.stays != IntPredicate::Sge || !self.bound.is_zero() {
+            return self;
+        }
+        let highest = if self.ty == Type::I32 { i32::MAX.into() } else { i64::MAX };
+        Self { stays: Ule, bound: Sum::constant(highest), ..self }
     }
 
     /// Whether this checks what `exit` has found to be below its bound in the trip before, as in a

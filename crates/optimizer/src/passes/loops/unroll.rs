@@ -63,7 +63,7 @@ fn plan(unit: &Unit, flow: &Flow, in_part: bool) -> Vec<Plan> {
         let planned = shape.and_then(|shape| {
             let request = body[body.terminator(shape.latch)].op.unroll();
             let is_wanted = match request {
-                Unroll::Disable => false,
+                Unroll::Disable | Unroll::Rare => false,
                 Unroll::Default if in_part => {
                     heights[this.index()] == 0 && unit.options.level == Level::O3
                 }

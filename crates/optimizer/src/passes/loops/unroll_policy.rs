@@ -234,7 +234,7 @@ pub(super) fn batching(unit: &Unit, flow: &Flow, shape: &Shape) -> Option<Batchi
         && !all().any(|value| matches!(body[value].op, Op::Call(_) | Op::Asm(_)));
     let copies = match request {
         Unroll::Count(count) => u32::from(count).min(COST_ON_REQUEST / trip),
-        Unroll::Disable => return None,
+        Unroll::Disable | Unroll::Rare => return None,
         _ if is_free => 1 << (BATCH_COST / trip).clamp(1, BATCH_TRIPS).ilog2(),
         _ => return None,
     };

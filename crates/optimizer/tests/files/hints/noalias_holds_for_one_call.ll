@@ -1,5 +1,5 @@
 ; run: 4 => 4 3
-; Each call swaps the roles of the two words, so no load may leave the loop or skip a trip.
+; Each call swaps the roles of the two words, so each must see what the one before has stored.
 define internal void @step(ptr noalias %to, ptr noalias %from) {
   %v = load i32, ptr %from
   %w = add i32 %v, 1
