@@ -613,6 +613,24 @@ mod tests {
     }
 
     #[test]
+    fn visits_every_operand_and_none_of_a_neighbour() {
+        let mut body = Body::new([Type::I32; 5]);
+        let (all, place): (Vec<_>, _) = (body.parameters().collect(), Location::default());
+        for count in [2, 0, 1, 3, 4, 2, 1, 0] {
+            body.create(Op::Return, Type::VOID, Flags::empty(), &all[5 - count..], place);
+        }
+        for value in body.values() {
+            let mut visited = Vec::new();
+            body.visit_operands(value, |operand| visited.push(operand));
+            visited.dedup();
+            match body.operands(value) {
+                [] => assert_eq!(visited, [value]),
+                operands => assert_eq!(visited, operands),
+            }
+        }
+    }
+
+    #[test]
     fn scalar_constants_are_truncated_and_shared() {
         let mut body = Body::default();
         let minus_one = body.bits(Type::I8, u64::MAX);

@@ -109,9 +109,9 @@ impl Context {
         &self.nvvm[id.index()]
     }
 
-    /// Every interned `llvm.nvvm.*` intrinsic.
-    pub fn all_nvvm(&self) -> impl Iterator<Item = &ptxc_intrinsics::Intrinsic> {
-        self.nvvm.values()
+    /// Every interned `llvm.nvvm.*` intrinsic, with its full name.
+    pub fn all_nvvm(&self) -> impl Iterator<Item = (&String, &ptxc_intrinsics::Intrinsic)> {
+        self.nvvm.iter()
     }
 
     /// The full name that an `llvm.nvvm.*` intrinsic was interned under.

@@ -1,7 +1,7 @@
 //! Polynomials in values, and the code that computes them.
 
 use ptxc_ir::{BinaryOp, Builder, CastOp, Type, Value};
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 /// The most terms in a sum, and factors in a term.
 const TERMS: usize = 8;
@@ -21,12 +21,16 @@ pub(crate) type Product = SmallVec<[Factor; 2]>;
 /// or a coefficient overflow.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Sum {
-    terms: SmallVec<[(Product, i64); 2]>,
+    terms: SmallVec<[(Product, i64); 3]>,
 }
 
 impl Sum {
     pub fn term(product: Product, coefficient: i64) -> Self {
-        Self { terms: (coefficient != 0).then_some((product, coefficient)).into_iter().collect() }
+        let mut sum = Self::default();
+        if coefficient != 0 {
+            sum.terms.push((product, coefficient));
+        }
+        sum
     }
 
     pub fn constant(number: i64) -> Self {
@@ -34,7 +38,7 @@ impl Sum {
     }
 
     pub fn of(factor: Factor) -> Self {
-        Self::term(smallvec![factor], 1)
+        Self::term(Product::from_slice(&[factor]), 1)
     }
 
     pub fn is_zero(&self) -> bool {
@@ -59,27 +63,44 @@ impl Sum {
         place.map_or(0, |place| self.terms.remove(place).1)
     }
 
-    pub fn plus(mut self, other: &Self) -> Option<Self> {
-        for (product, coefficient) in &other.terms {
-            let total = self.take(product).checked_add(*coefficient)?;
-            self.terms.extend((total != 0).then(|| (product.clone(), total)));
-        }
-        self.terms.sort_unstable();
-        (self.terms.len() <= TERMS).then_some(self)
+    pub fn plus(self, other: &Self) -> Option<Self> {
+        self.plus_multiple(other, 1)
     }
 
     pub fn minus(self, other: &Self) -> Option<Self> {
-        self.plus(&other.times(&Self::constant(-1))?)
+        self.plus_multiple(other, -1)
+    }
+
+    fn plus_multiple(mut self, other: &Self, factor: i64) -> Option<Self> {
+        for (product, coefficient) in &other.terms {
+            self.add(product, coefficient.checked_mul(factor)?)?;
+        }
+        (self.terms.len() <= TERMS).then_some(self)
+    }
+
+    fn add(&mut self, product: &[Factor], coefficient: i64) -> Option<()> {
+        match self.terms.binary_search_by(|term| term.0[..].cmp(product)) {
+            Ok(place) => match self.terms[place].1.checked_add(coefficient)? {
+                0 => drop(self.terms.remove(place)),
+                total => self.terms[place].1 = total,
+            },
+            Err(_) if coefficient == 0 => {}
+            Err(place) => self.terms.insert(place, (Product::from_slice(product), coefficient)),
+        }
+        Some(())
     }
 
     pub fn times(&self, other: &Self) -> Option<Self> {
         let mut total = Self::default();
+        if let Some(factor) = other.as_constant() {
+            return total.plus_multiple(self, factor);
+        }
         for (ours, a) in &self.terms {
             for (theirs, b) in &other.terms {
                 let mut product: Product = ours.iter().chain(theirs).copied().collect();
                 product.sort_unstable();
-                (product.len() <= FACTORS).then_some(())?;
-                total = total.plus(&Self::term(product, a.checked_mul(*b)?))?;
+                total.add(&product, a.checked_mul(*b)?)?;
+                (product.len() <= FACTORS && total.terms.len() <= TERMS).then_some(())?;
             }
         }
         Some(total)

@@ -1,7 +1,7 @@
 //! Rebuilding blocks in dominator order, with new instructions shared where an equal one is at hand.
 
 use ptxc_ir::analysis::DominatorTree;
-use ptxc_ir::{Block, Body, Flags, Location, Op, Type, Value};
+use ptxc_ir::{Block, Body, Flags, Op, Type, Value};
 
 use crate::numbering::{Numbering, Place};
 
@@ -10,7 +10,10 @@ pub(super) struct Rewriter<'a> {
     pub body: &'a mut Body,
     dominators: &'a DominatorTree,
     block: Block,
-    location: Location,
+    /// The block's new instructions so far.
+    kept: Vec<Value>,
+    /// The instruction that the walk is at, whose location new ones get.
+    current: Value,
     /// The latest instruction for each computation, and its block.
     known: Numbering,
     changed: bool,
@@ -24,31 +27,33 @@ impl<'a> Rewriter<'a> {
         dominators: &'a DominatorTree,
         mut each: impl FnMut(&mut Self, Value) -> Option<Value>,
     ) -> bool {
-        let block = body.entry();
+        let (block, current) = (body.entry(), body.terminator(body.entry()));
         let mut this = Self {
             body,
             dominators,
             block,
-            location: Location::default(),
+            kept: Vec::new(),
+            current,
             known: Numbering::new(0),
             changed: false,
         };
-        let mut old = Vec::new();
         for &block in dominators.preorder() {
             this.block = block;
-            old.clear();
-            old.append(this.body.instructions_mut(block));
+            let mut old = std::mem::take(this.body.instructions_mut(block));
             for &value in &old {
                 this.body.resolve_operands(value);
-                this.location = this.body.location(value);
+                this.current = value;
                 match each(&mut this, value).filter(|&new| new != value) {
                     Some(new) => {
                         this.body.replace(value, new);
                         this.changed = true;
                     }
-                    None => this.body.instructions_mut(block).push(value),
+                    None => this.kept.push(value),
                 }
             }
+            old.clear();
+            old.append(&mut this.kept);
+            *this.body.instructions_mut(block) = old;
         }
         this.body.resolve_aliases_after_walk(dominators);
         this.changed
@@ -62,8 +67,8 @@ impl<'a> Rewriter<'a> {
 
     /// A new instruction in front of the current one.
     pub fn append(&mut self, op: Op, ty: Type, flags: Flags, operands: &[Value]) -> Value {
-        let value = self.body.create(op, ty, flags, operands, self.location);
-        self.body.instructions_mut(self.block).push(value);
+        let value = self.body.create(op, ty, flags, operands, self.body.location(self.current));
+        self.kept.push(value);
         value
     }
 

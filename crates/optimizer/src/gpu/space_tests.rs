@@ -11,7 +11,7 @@ pub(crate) const PASS: FunctionPass = FunctionPass { name: "space-tests", run };
 
 fn run(unit: &mut Unit) -> bool {
     let (context, body) = (unit.context, &*unit.body);
-    if !context.all_nvvm().any(|intrinsic| intrinsic.meaning().and_then(tested_space).is_some()) {
+    if !context.all_nvvm().any(|(_, row)| row.meaning().and_then(tested_space).is_some()) {
         return false;
     }
     let tests: Vec<_> = body

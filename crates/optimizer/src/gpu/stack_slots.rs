@@ -94,8 +94,10 @@ fn run(unit: &mut Unit) -> bool {
         for &block in order {
             let mut instructions = std::mem::take(body.instructions_mut(block));
             instructions.retain(|&value| !is_marker(body[value].op));
-            // A slot must now come before the uses of all that share it.
-            instructions.sort_by_key(|&value| block != entry || !is_fixed(body, value));
+            if block == entry {
+                // A slot must now come before the uses of all that share it.
+                instructions.sort_by_key(|&value| !is_fixed(body, value));
+            }
             *body.instructions_mut(block) = instructions;
         }
     }

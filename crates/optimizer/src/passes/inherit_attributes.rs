@@ -12,14 +12,18 @@ use crate::runner::{ModulePass, Outcome, Runner};
 pub(crate) const PASS: ModulePass = ModulePass { name: "inherit-attributes", run };
 
 const INHERITED: Attributes = Attributes::CONVERGENT.union(Attributes::WAITS_FOR_GRID);
+const GRID_WAIT: &str = "griddepcontrol.wait";
 /// What the driver supplies, and is known to do neither.
 const SYSTEM_CALLS: [&str; 4] = ["vprintf", "malloc", "free", "__assertfail"];
 
 fn run(runner: &mut Runner) -> Outcome {
     let module = &mut *runner.module;
+    let context = &module.context;
+    let may_wait = context.all_asm().any(|asm| asm.template.contains(GRID_WAIT))
+        || context.all_nvvm().any(|(name, _)| name.contains(GRID_WAIT));
     let surveys = runner
         .workers
-        .map(module.definitions(), |(), (id, body)| (id, survey(&module.context, body)));
+        .map(module.definitions(), |(), (id, body)| (id, survey(context, body, may_wait)));
     let mut callers = vec![Vec::new(); module.context.symbols.len()];
     let unknown = module.context.symbols.keys().filter(|&id| is_unknown(module, id));
     let mut pending: Vec<_> = unknown.map(|id| (id, INHERITED)).collect();
@@ -48,7 +52,7 @@ fn is_unknown(module: &Module, id: SymbolId) -> bool {
 }
 
 /// What a body does itself, and the functions that it calls by name.
-fn survey(context: &Context, body: &Body) -> (Attributes, Vec<SymbolId>) {
+fn survey(context: &Context, body: &Body, may_wait: bool) -> (Attributes, Vec<SymbolId>) {
     let (mut own, mut callees) = (Attributes::empty(), Vec::new());
     for value in body.all_instructions() {
         let text = match body[value].op {
@@ -67,7 +71,7 @@ fn survey(context: &Context, body: &Body) -> (Attributes, Vec<SymbolId>) {
         if context.effects(body, value).contains(Effects::CONVERGENT) {
             own |= Attributes::CONVERGENT;
         }
-        if text.contains("griddepcontrol.wait") {
+        if may_wait && text.contains(GRID_WAIT) {
             own |= Attributes::WAITS_FOR_GRID;
         }
     }

@@ -114,3 +114,28 @@ fn unrolling_that_would_double_at_each_level_is_bounded() {
     .unwrap();
     assert!(instruction_count(&text) < 2_000);
 }
+
+#[test]
+fn functions_behind_pointers_are_optimised_if_they_are_still_needed() {
+    let module = |name: &str| {
+        format!(
+            "define internal i32 @{name}_helper(i32 %x) {{
+               %sum = add i32 %x, 20
+               ret i32 %sum
+             }}
+             define internal i32 @{name}() {{
+               %result = call i32 @{name}_helper(i32 22)
+               ret i32 %result
+             }}"
+        )
+    };
+    let kernel = "define ptx_kernel void @k(ptr %out) {
+                    store ptr @needless, ptr %out
+                    store ptr @needed, ptr %out
+                    ret void
+                  }";
+    let text = [&module("needed"), &module("needless"), kernel].join("\n");
+    let code = optimized_with(&text, &options());
+    assert!(code.contains("ret i32 42"), "{code}");
+    assert!(!code.contains("needless") && !code.contains("helper"), "{code}");
+}
