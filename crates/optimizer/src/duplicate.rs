@@ -1,7 +1,7 @@
 //! Copying blocks within one function.
 //!
 //! Before blocks are copied, [`detach`] sends the values that leave them through the stack. Copies
-//! can then be wired in freely, and the `sroa` pass restores the SSA form.
+//! can then be wired in freely, and `sroa::restore` brings back the SSA form.
 
 use ptxc_ir::{
     Access, Block, Body, Builder, Context, Effects, EntityRef, Flags, FunctionAttributes, Op,
@@ -24,9 +24,23 @@ pub(crate) fn may_copy(context: &Context, body: &Body, value: Value) -> bool {
     callee.is_none_or(|callee| !callee.attributes.contains(FunctionAttributes::NO_DUPLICATE))
 }
 
+/// The stack objects that [`detach`] has made. Only instructions from then on use them.
+#[derive(Clone, Copy)]
+pub(crate) struct Detached {
+    value_count: usize,
+}
+
+impl Detached {
+    #[inline]
+    pub fn is_newer(self, value: Value) -> bool {
+        value.index() >= self.value_count
+    }
+}
+
 /// Makes each value that is used outside its group of blocks pass through a stack object. A phi
 /// uses its operands in its predecessors.
-pub(crate) fn detach<'g>(unit: &mut Unit, groups: impl Iterator<Item = &'g [Block]>) {
+pub(crate) fn detach<'g>(unit: &mut Unit, groups: impl Iterator<Item = &'g [Block]>) -> Detached {
+    let detached = Detached { value_count: unit.body.value_count() };
     let (types, body) = (&unit.context.types, &mut *unit.body);
     let (mut block_groups, mut value_groups) =
         (vec![0; body.block_count()], vec![0; body.value_count()]);
@@ -98,6 +112,7 @@ pub(crate) fn detach<'g>(unit: &mut Unit, groups: impl Iterator<Item = &'g [Bloc
         .into_iter()
         .for_each(|(block, load)| cfg::append_before_terminator(body, block, [load]));
     body.instructions_mut(body.entry()).splice(..0, frame);
+    detached
 }
 
 /// A copy of an instruction that stands in no block yet.

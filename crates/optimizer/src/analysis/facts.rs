@@ -29,23 +29,14 @@ pub(crate) struct Facts<'a> {
 }
 
 impl<'a> Facts<'a> {
-    /// The facts that hold wherever a value is defined, without regard to branches.
-    pub fn compute(unit: &mut Unit<'a>) -> Self {
-        Self::of_those(unit, |_| true)
-    }
-
-    /// The same for the `wanted` values, and all that their facts are drawn from.
+    /// The facts that hold wherever a value is defined, without regard to branches: those of the
+    /// `wanted` values, and of all that they are drawn from.
     pub fn behind(unit: &mut Unit<'a>, wanted: Vec<Value>) -> Self {
         let flow = unit.flow();
         let is_needed = sources(unit.body, &flow, wanted);
-        Self::of_those(unit, |value| is_needed[value.index()])
-    }
-
-    fn of_those(unit: &mut Unit<'a>, is_needed: impl Fn(Value) -> bool) -> Self {
-        let flow = unit.flow();
         let (mut facts, body) = (Self::of_parameters(unit), &*unit.body);
         for &block in flow.graph.order() {
-            for &value in body.instructions(block).iter().filter(|&&value| is_needed(value)) {
+            for &value in body.instructions(block).iter().filter(|value| is_needed[value.index()]) {
                 let fact = match body[value].op {
                     Op::Phi(_) => facts.of_phi(body, &flow, block, value),
                     _ => facts.derive(body, value).map(|derived| derived.0),

@@ -4,6 +4,7 @@ use ptxc_ir::{
     Block, Body, CastOp, Context, EntityRef, Flags, Intrinsic, Op, ParameterFlags, Type, Value,
 };
 
+use crate::duplicate::Detached;
 use crate::unit::Flow;
 
 /// The largest object that becomes values, in bytes.
@@ -116,6 +117,23 @@ pub(crate) struct Survey {
 impl Survey {
     /// `parameters`, with their sizes, become the first objects.
     pub fn new(context: &Context, body: &Body, flow: &Flow, parameters: &[(Value, u64)]) -> Self {
+        Self::of_those(context, body, flow, parameters, |_| true)
+    }
+
+    /// Only the objects that [`detach`](crate::duplicate::detach) has made.
+    pub fn of_detached(context: &Context, body: &Body, flow: &Flow, detached: Detached) -> Self {
+        Self::of_those(context, body, flow, &[], |value| detached.is_newer(value))
+    }
+
+    fn of_those(
+        context: &Context,
+        body: &Body,
+        flow: &Flow,
+        parameters: &[(Value, u64)],
+        is_surveyed: impl Fn(Value) -> bool,
+    ) -> Self {
+        let instructions =
+            |block| body.instructions(block).iter().copied().filter(|&value| is_surveyed(value));
         let places = vec![Place::NONE; body.value_count()];
         let mut survey = Self {
             objects: Vec::new(),
@@ -125,7 +143,7 @@ impl Survey {
         };
         parameters.iter().for_each(|&(parameter, size)| survey.add_object(parameter, size));
         survey.objects.iter_mut().for_each(|object| object.is_parameter = true);
-        for &value in body.instructions(body.entry()) {
+        for value in instructions(body.entry()) {
             if let Op::Alloca { size, .. } = body[value].op
                 && body.operands(value).is_empty()
             {
@@ -133,7 +151,7 @@ impl Survey {
             }
         }
         for &block in flow.dominators().preorder() {
-            for &value in body.instructions(block) {
+            for value in instructions(block) {
                 if body
                     .any_operand(value, |operand| survey.places[operand.index()].object != u32::MAX)
                 {

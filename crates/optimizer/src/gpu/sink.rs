@@ -22,9 +22,11 @@ fn run(unit: &mut Unit) -> bool {
     let mut needed: Vec<Option<Block>> = vec![None; body.value_count()];
     let need = |needed: &mut [Option<Block>], value: Value, block: Block| {
         let place = &mut needed[value.index()];
-        *place = Some(
-            place.map_or(block, |other| common_dominator(&flow, other, block).unwrap_or(entry)),
-        );
+        *place = Some(match *place {
+            Some(other) if flow.dominators().dominates(other, block) => other,
+            Some(other) => common_dominator(&flow, other, block).unwrap_or(entry),
+            None => block,
+        });
     };
     for phi in flow.graph.order().iter().flat_map(|&block| body.phis(block)) {
         body.incoming(*phi).for_each(|(from, value)| need(&mut needed, value, from));
@@ -36,13 +38,15 @@ fn run(unit: &mut Unit) -> bool {
         let mut kept = Vec::with_capacity(instructions.len());
         while let Some(value) = instructions.pop_if(|value| !body[*value].op.is_phi()) {
             let home = needed[value.index()]
-                .filter(|_| is_cheap(body, value) && is_speculatable(context, body, value))
+                .filter(|&place| {
+                    place != block && is_cheap(body, value) && is_speculatable(context, body, value)
+                })
                 .and_then(|place| outside_loops(&flow, block, place))
                 .filter(|home| loops_before[home.index()] > loops_before[block.index()]);
             home.map_or(&mut kept, |home| &mut arrivals[home.index()]).push(value);
-            body.operands(value)
-                .iter()
-                .for_each(|&operand| need(&mut needed, operand, home.unwrap_or(block)));
+            for &operand in body.operands(value).iter().filter(|&&v| body[v].op.is_instruction()) {
+                need(&mut needed, operand, home.unwrap_or(block));
+            }
         }
         instructions.extend(kept.into_iter().rev());
         *body.instructions_mut(block) = instructions;

@@ -78,14 +78,14 @@ fn run(unit: &mut Unit) -> bool {
         return false;
     }
     let copied = flow.graph.order().iter().filter(|block| roles[block.index()] == Role::Copied);
-    duplicate::detach(unit, copied.map(std::slice::from_ref));
+    let detached = duplicate::detach(unit, copied.map(std::slice::from_ref));
     let mut copies = Copies::default();
     for Thread { from, path, target } in threads {
         copies.copy_path(unit.body, from, &path, Some(target));
     }
     unit.edges_changed();
     unreachable::run(unit);
-    sroa::run(unit);
+    sroa::restore(unit, detached);
     true
 }
 

@@ -31,9 +31,10 @@ fn run(unit: &mut Unit) -> bool {
     let Some(flow) = normalize(unit) else { return false };
     let shapes = flow.loops().loops().filter_map(|this| Shape::of(unit.body, &flow, this));
     let loops: Vec<_> = shapes.map(|shape| (shape, counters(unit.body, &shape))).collect();
-    let is_wide = |counter: &Counter| unit.body[counter.phi].ty == Type::I64;
-    let has_wide = loops.iter().flat_map(|entry| &entry.1).any(is_wide);
-    let facts = has_wide.then(|| Facts::compute(unit));
+    let is_wide = |counter: &&Counter| unit.body[counter.phi].ty == Type::I64;
+    let wide = loops.iter().flat_map(|entry| &entry.1).filter(is_wide);
+    let wide: Vec<_> = wide.map(|counter| counter.next).collect();
+    let facts = (!wide.is_empty()).then(|| Facts::behind(unit, wide));
     let body = &mut *unit.body;
     let (mut replacements, mut changed) = (Vec::new(), false);
     for (shape, counters) in loops {

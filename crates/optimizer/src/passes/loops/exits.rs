@@ -47,10 +47,11 @@ fn run(unit: &mut Unit) -> bool {
     for (from, to) in plans.iter_mut().flat_map(|plan| &mut plan.1) {
         *to = funnel(unit.body, *to, &[*from], |other| other == *from);
     }
-    duplicate::detach(unit, plans.iter().map(|plan| flow.loops().blocks(plan.0.this)));
+    let detached =
+        duplicate::detach(unit, plans.iter().map(|plan| flow.loops().blocks(plan.0.this)));
     plans.iter().for_each(|plan| join(unit.body, &plan.1));
     unit.edges_changed();
-    sroa::run(unit);
+    sroa::restore(unit, detached);
     true
 }
 

@@ -29,7 +29,8 @@ fn run(unit: &mut Unit) -> bool {
     if shapes.is_empty() {
         return false;
     }
-    duplicate::detach(unit, shapes.iter().map(|shape| flow.loops().blocks(shape.this)));
+    let detached =
+        duplicate::detach(unit, shapes.iter().map(|shape| flow.loops().blocks(shape.this)));
     let (body, mut copier) = (&mut *unit.body, TripCopier::new(&flow));
     for shape @ &Shape { preheader, header, latch, .. } in &shapes {
         copier.start(body, shape);
@@ -47,7 +48,7 @@ fn run(unit: &mut Unit) -> bool {
         }
     }
     unit.edges_changed();
-    sroa::run(unit);
+    sroa::restore(unit, detached);
     true
 }
 

@@ -24,7 +24,8 @@ fn run(unit: &mut Unit) -> bool {
     if chosen.is_empty() {
         return false;
     }
-    duplicate::detach(unit, chosen.iter().map(|shape| std::slice::from_ref(&shape.header)));
+    let detached =
+        duplicate::detach(unit, chosen.iter().map(|shape| std::slice::from_ref(&shape.header)));
     let mut copies = Copies::default();
     for shape in chosen {
         // The test now runs at the end of the trip before its own.
@@ -33,7 +34,7 @@ fn run(unit: &mut Unit) -> bool {
         duplicate::separate_scopes(unit.body, [shape.header].into_iter());
     }
     unit.edges_changed();
-    sroa::run(unit);
+    sroa::restore(unit, detached);
     true
 }
 

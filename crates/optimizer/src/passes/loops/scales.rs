@@ -33,7 +33,7 @@ fn run(unit: &mut Unit) -> bool {
     if found.is_empty() {
         return false;
     }
-    let facts = Facts::compute(unit);
+    let facts = Facts::behind(unit, found.iter().map(|&(_, _, index, _)| index).collect());
     let (body, mut products) = (&mut *unit.body, FxHashMap::default());
     for (preheader, address, index, scale) in found {
         // ptxas would undo a widening multiplication.

@@ -43,13 +43,13 @@ struct Term {
     flags: Flags,
 }
 
-/// The earliest such exit within `limit` trips.
+/// The earliest such exit within `limit` trips, which is asked for only if an exit can be followed.
 pub(super) fn find(
     unit: &Unit,
     flow: &Flow,
     homes: &Homes,
     shape: &Shape,
-    limit: u32,
+    limit: impl Fn() -> Option<u32>,
 ) -> Option<CountedExit> {
     let (context, body, loops) = (unit.context, &*unit.body, flow.loops());
     let is_exit = |&&block: &&Block| {
@@ -72,11 +72,11 @@ pub(super) fn find(
         let leaves_if = !loops.contains(shape.this, body.successors(block)[0]);
         if let Some((counter, stays, ceiling)) = capped_test(body, condition, leaves_if) {
             machine.load(counter)?;
-            let trips = machine.run(counter, |count| !count.compare(stays, ceiling), limit)?;
+            let trips = machine.run(counter, |count| !count.compare(stays, ceiling), &limit)?;
             return Some(CountedExit { block, trips, last_count: None, is_upper_bound: true });
         }
         machine.load(condition)?;
-        let trips = machine.run(condition, |holds| holds.bits == leaves_if.into(), limit)?;
+        let trips = machine.run(condition, |holds| holds.bits == leaves_if.into(), &limit)?;
         let last_count = match (body[condition].op, body.operands(condition)) {
             (Op::ICmp(_), &[counter, bound]) if body.as_bits(bound).is_some() => {
                 machine.number(counter).map(|count| count.bits as u64)
@@ -175,9 +175,15 @@ impl Machine<'_> {
     }
 
     /// The first trip in which `value` is one that `ends` the loop.
-    fn run(&mut self, value: Value, ends: impl Fn(Int) -> bool, limit: u32) -> Option<u32> {
+    fn run(
+        &mut self,
+        value: Value,
+        ends: impl Fn(Int) -> bool,
+        limit: impl Fn() -> Option<u32>,
+    ) -> Option<u32> {
+        self.number(value)?;
         let (body, steps) = (self.body, self.steps.clone());
-        for trip in 1..=limit {
+        for trip in 1..=limit()? {
             if ends(self.number(value)?) {
                 return Some(trip);
             }

@@ -3,6 +3,8 @@
 //!
 //! One run takes the innermost loops that qualify. Simplifying the copies may qualify others.
 
+use std::cell::LazyCell;
+
 use ptxc_ir::{Block, Body, EntityRef, Flags, IntPredicate, Op, Type, Unroll};
 
 use super::trip_count::{self, CountedExit};
@@ -44,11 +46,12 @@ fn run(unit: &mut Unit, in_part: bool) -> bool {
     if plans.is_empty() {
         return false;
     }
-    duplicate::detach(unit, plans.iter().map(|plan| flow.loops().blocks(plan.shape.this)));
+    let detached =
+        duplicate::detach(unit, plans.iter().map(|plan| flow.loops().blocks(plan.shape.this)));
     let mut unroller = Unroller { body: unit.body, flow: &flow, copier: TripCopier::new(&flow) };
     plans.iter().for_each(|plan| unroller.unroll(plan));
     unit.edges_changed();
-    sroa::run(unit);
+    sroa::restore(unit, detached);
     true
 }
 
@@ -74,18 +77,25 @@ fn plan(unit: &Unit, flow: &Flow, in_part: bool) -> Vec<Plan> {
             }
             // A loop with one counted exit does better without a test in each copy.
             if in_part
-                && super::batch::is_candidate(unit, flow, &homes, &shape)
                 && request != Unroll::Default
+                && super::batch::is_candidate(unit, flow, &homes, &shape)
             {
                 return None;
             }
-            let estimate = estimator.estimate(&shape, request, heights[this.index()] > 0)?;
-            let limit = if in_part { TRIPS } else { estimate.trip_limit };
-            let counted = trip_count::find(unit, flow, &homes, &shape, limit)
-                // Copies that each keep their test pay only by freeing a stack object.
-                .filter(|exit| !exit.is_upper_bound || estimate.indexes_stack && !in_part);
+            // Most loops have no constant count, and are spared the estimate.
+            let has_inner_loop = heights[this.index()] > 0;
+            let estimate = LazyCell::new(|| estimator.estimate(&shape, request, has_inner_loop));
+            let limit = || {
+                estimate.as_ref().map(|estimate| if in_part { TRIPS } else { estimate.trip_limit })
+            };
+            let counted = trip_count::find(unit, flow, &homes, &shape, limit);
+            (counted.is_some() || in_part && request != Unroll::Default).then_some(())?;
+            let estimate = estimate.as_ref()?;
+            // Copies that each keep their test pay only by freeing a stack object.
+            let counted =
+                counted.filter(|exit| !exit.is_upper_bound || estimate.indexes_stack && !in_part);
             let plan = if in_part {
-                partly(shape, request, &estimate, counted)
+                partly(shape, request, estimate, counted)
             } else {
                 in_full(shape, request, counted?)
             }?;

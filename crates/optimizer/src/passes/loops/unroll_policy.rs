@@ -67,8 +67,8 @@ impl<'a> Estimator<'a> {
             unit,
             flow,
             homes,
-            constant: SecondaryMap::new(),
-            counted: SecondaryMap::new(),
+            constant: unit.value_table(),
+            counted: unit.value_table(),
             budget: 0,
         }
     }

@@ -36,12 +36,13 @@ fn run(unit: &mut Unit) -> bool {
     if plans.is_empty() {
         return false;
     }
-    duplicate::detach(unit, plans.iter().map(|plan| flow.loops().blocks(plan.shape.this)));
+    let detached =
+        duplicate::detach(unit, plans.iter().map(|plan| flow.loops().blocks(plan.shape.this)));
     let mut copier = TripCopier::new(&flow);
     plans.iter().for_each(|plan| unswitch(unit.body, &flow, &mut copier, plan));
     unit.edges_changed();
     unreachable::run(unit);
-    sroa::run(unit);
+    sroa::restore(unit, detached);
     true
 }
 

@@ -39,10 +39,10 @@ fn run(unit: &mut Unit) -> bool {
             refused.push(header);
             continue;
         };
-        duplicate::detach(unit, plan.copied.iter().map(std::slice::from_ref));
+        let detached = duplicate::detach(unit, plan.copied.iter().map(std::slice::from_ref));
         copy(unit.body, &flow, &plan);
         unit.edges_changed();
-        sroa::run(unit);
+        sroa::restore(unit, detached);
         changed = true;
     }
     changed
