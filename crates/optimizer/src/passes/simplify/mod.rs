@@ -83,7 +83,7 @@ fn run(unit: &mut Unit) -> bool {
         facts: Facts::of_parameters(unit),
         aliases: Aliases::new(unit),
         conditions: Conditions::default(),
-        numbering: Numbering::new(unit.body.instruction_count() / 2),
+        numbering: Numbering::new(unit.body.instruction_count() * 3 / 4),
         history: History::new(unit),
         exits: vec![Exits::None; unit.body.block_count()],
         homes: unit.value_table(),
