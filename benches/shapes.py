@@ -72,6 +72,32 @@ def strided_loops(size: int) -> Iterator[str]:
     yield "  ret void\n}"
 
 
+def checked_loops(size: int) -> Iterator[str]:
+    """Loops one after another, each with a bounds check, a fixed test, or a second exit."""
+    yield f"{KERNEL}\n  %thread = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()"
+    yield "  br label %after0\nafter0:"
+    for each in range(size):
+        i, entry, after = f"%i{each}", f"%after{each}", f"%after{each + 1}"
+        tested, bound, otherwise = [
+            (i, "%thread", "%panic"),
+            ("%n", each, f"%latch{each}"),
+            (i, "%thread", after),
+        ][each % 3]
+        yield f"  br label %loop{each}\nloop{each}:"
+        yield f"  {i} = phi i32 [0, {entry}], [{i}.next, %latch{each}]"
+        yield f"  {i}.test = icmp ult i32 {tested}, {bound}"
+        yield f"  br i1 {i}.test, label %body{each}, label {otherwise}\nbody{each}:"
+        yield f"  {i}.row = shl i32 {i}, 6\n  {i}.index = add i32 {i}.row, %thread"
+        yield f"  {i}.below = add nsw i32 {i}.index, %n"
+        yield f"  {i}.from = getelementptr i32, ptr %p, i32 {i}.index"
+        yield f"  {i}.to = getelementptr i32, ptr %p, i32 {i}.below"
+        yield f"  {i}.cell = load i32, ptr {i}.from\n  store i32 {i}.cell, ptr {i}.to"
+        yield f"  br label %latch{each}\nlatch{each}:"
+        yield f"  {i}.next = add nsw i32 {i}, 1\n  {i}.more = icmp slt i32 {i}.next, %n"
+        yield f"  br i1 {i}.more, label %loop{each}, label {after}\nafter{each + 1}:"
+    yield "  ret void\npanic:\n  call void @llvm.trap()\n  unreachable\n}"
+
+
 def panics(size: int) -> Iterator[str]:
     """Long divisions, whose checks share a dead end in groups of a hundred."""
     yield f"{KERNEL}\n  %x0 = sext i32 %n to i64"
@@ -129,6 +155,7 @@ SHAPES: dict[str, Callable[[int], Iterator[str]]] = {
         live_values,
         inlining,
         strided_loops,
+        checked_loops,
         panics,
         tangles,
         tail_calls,
