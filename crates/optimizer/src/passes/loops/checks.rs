@@ -71,7 +71,8 @@ fn run(unit: &mut Unit) -> bool {
         cfg::before_terminator(unit.body, plan.shape.preheader, |builder| all_pass(builder, plan))
     };
     let verdicts: Vec<_> = plans.iter().map(verdict).collect();
-    duplicate::detach(unit, plans.iter().map(|plan| flow.loops().blocks(plan.shape.this)));
+    let detached =
+        duplicate::detach(unit, plans.iter().map(|plan| flow.loops().blocks(plan.shape.this)));
     let (body, mut copier) = (&mut *unit.body, TripCopier::new(&flow));
     for (Plan { shape, checks, .. }, all_pass) in plans.iter().zip(verdicts) {
         copier.start(body, shape);
@@ -93,7 +94,7 @@ fn run(unit: &mut Unit) -> bool {
     }
     body.resolve_aliases();
     unit.edges_changed();
-    sroa::run(unit);
+    sroa::restore(unit, detached);
     true
 }
 
