@@ -63,6 +63,12 @@ def cost(commands: Sequence[Command], runs: int = 3) -> Cost:
     )
 
 
+def cpu_beyond(commands: Sequence[Command], start_up: Sequence[Command], runs: int) -> float:
+    """The two take turns, because the machine's speed drifts by more than a small compile takes."""
+    pairs = [(cost(commands, 1).cpu, cost(start_up, 1).cpu) for _ in range(runs)]
+    return max(min(whole for whole, _ in pairs) - min(idle for _, idle in pairs), 1e-4)
+
+
 def peak_mebibytes(commands: Sequence[Command]) -> float:
     """A child inherits its parent's peak, so a program smaller than Python must start these."""
     timed = (["time", "--format=%M", *command] for command in commands)
@@ -123,14 +129,12 @@ class Bench:
 
     def versus(self) -> None:
         """CPU time without start-up, and peak memory."""
-        our_start = cost(self.ptxc(self.empty), 9).cpu
-        llvm_start = {raw: self.llvm_start_up(raw) for raw in (False, True)}
         speedups = {}
         for case in self.cases():
-            ours, llvm = cost(self.ptxc(case), 9), cost(self.llvm(case))
-            speedups[case.name] = (llvm.cpu - llvm_start[case.raw]) / max(
-                ours.cpu - our_start, 1e-4
-            )
+            empty = replace(case, files=self.empty.files)
+            ours = cpu_beyond(self.ptxc(case), self.ptxc(empty), 25)
+            llvm = cpu_beyond(self.llvm(case), self.llvm(empty), 7)
+            speedups[case.name] = llvm / ours
             peaks = peak_mebibytes(self.ptxc(case)), peak_mebibytes(self.llvm(case))
             memory = f"{peaks[0]:.0f} / {peaks[1]:.0f} MiB"
             print(f"{case.name:40}{speedups[case.name]:6.1f}x faster, memory {memory}", flush=True)
