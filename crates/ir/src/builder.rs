@@ -150,6 +150,12 @@ impl<'a> Builder<'a> {
         self.plain(Op::Branch([if_true, if_false], Unroll::Default), Type::VOID, &[condition])
     }
 
+    /// A switch: the default target goes with the tested value, and each other with its case.
+    pub fn switch(&mut self, targets: &[Block], operands: &[Value]) -> Value {
+        let op = Op::Switch(self.body.block_list(targets));
+        self.plain(op, Type::VOID, operands)
+    }
+
     /// A return.
     pub fn ret(&mut self, value: Option<Value>) -> Value {
         self.plain(Op::Return, Type::VOID, value.as_slice())

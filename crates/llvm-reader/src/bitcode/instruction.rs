@@ -202,8 +202,7 @@ impl Decoder {
             values.push(self.constant(case, 0)?);
             blocks.push(self.label(block)?);
         }
-        let op = Op::Switch(self.body.block_list(&blocks));
-        Ok(self.builder().plain(op, Type::VOID, &values))
+        Ok(self.builder().switch(&blocks, &values))
     }
 
     /// Nothing throws on a GPU. The edge to the handler stays, never taken, for its phis' sake.

@@ -4,7 +4,7 @@
 //! dividend's range allows. A remainder reuses the quotient of the same numbers.
 
 use ptxc_ir::BinaryOp::{self, AShr, Add, LShr, Mul, SDiv, SRem, Sub, UDiv, URem};
-use ptxc_ir::{CastOp, Flags, Op, Type, Value};
+use ptxc_ir::{Body, CastOp, Flags, Op, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::rewrite::Rewriter;
@@ -13,14 +13,17 @@ use crate::unit::{FunctionPass, Unit};
 
 pub(crate) const PASS: FunctionPass = FunctionPass { name: "division", run };
 
+pub(super) fn may_divide(body: &Body) -> bool {
+    body.may_contain([UDiv, SDiv, URem, SRem].map(Op::Binary))
+}
+
 fn run(unit: &mut Unit) -> bool {
     let body = &*unit.body;
-    if !body.may_contain([UDiv, SDiv, URem, SRem].map(Op::Binary)) {
+    if !may_divide(body) {
         return false;
     }
     let is_division = |&value: &Value| {
-        matches!(body[value].op, Op::Binary(UDiv | SDiv | URem | SRem))
-            && body[value].ty.is_scalar()
+        matches!(body[value].op, Op::Binary(op) if op.is_division()) && body[value].ty.is_scalar()
     };
     let found: Vec<_> = body.all_instructions().filter(is_division).collect();
     let computation =

@@ -1,12 +1,13 @@
 //! Gives a 64-bit division a path through the 32-bit one, for operands that turn out to fit. Indices
 //! nearly always do, and the long routine takes several times as many instructions.
 
-use ptxc_ir::BinaryOp::{self, LShr, Mul, Or, SDiv, SRem, Sub, UDiv, URem};
+use ptxc_ir::BinaryOp::{self, LShr, Mul, Or, SRem, Sub, UDiv, URem};
 use ptxc_ir::{
     Block, Body, Builder, CastOp, EntityRef, FunctionAttributes, IntPredicate, Op, Type, Value,
 };
 use rustc_hash::FxHashMap;
 
+use super::division::may_divide;
 use crate::cfg;
 use crate::unit::{FunctionPass, Unit};
 
@@ -15,7 +16,7 @@ pub(crate) const PASS: FunctionPass = FunctionPass { name: "short-division", run
 fn run(unit: &mut Unit) -> bool {
     let body = &mut *unit.body;
     if unit.function.attributes.contains(FunctionAttributes::OPT_SIZE)
-        || !body.may_contain([UDiv, SDiv, URem, SRem].map(Op::Binary))
+        || !may_divide(body)
         || !body.all_instructions().any(|value| long_division(body, value).is_some())
     {
         return false;

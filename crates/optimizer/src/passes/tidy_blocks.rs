@@ -2,7 +2,7 @@
 //!
 //! The edges into loops are left alone, so that no two loops come to share a header.
 
-use ptxc_ir::{Block, Body, Builder, EntityRef, IntPredicate, Op, Unroll, Value};
+use ptxc_ir::{Block, Body, EntityRef, IntPredicate, Op, Unroll, Value};
 
 use crate::cfg;
 use crate::passes::unreachable;
@@ -74,8 +74,7 @@ fn reduce_switch(body: &mut Body, block: Block, switch: Value) -> bool {
     match (body.blocks_of(switch), body.operands(switch)) {
         ([_], _) => cfg::keep_only_edge(body, block, default),
         (&[_, target], &[_, case]) => {
-            body.instructions_mut(block).pop();
-            let mut builder = Builder { location: body.location(switch), body, block };
+            let mut builder = cfg::reopen(body, block);
             let condition = builder.icmp(IntPredicate::Eq, tested, case);
             builder.branch(condition, target, default);
         }

@@ -3,7 +3,7 @@
 //! ptxas brings a warp together only where the ways meet. Without that block, the code runs again
 //! for each trip in which some threads leave.
 
-use ptxc_ir::{Block, Body, Builder, Flags, Op, Type, Value};
+use ptxc_ir::{Block, Body, Builder, Op, Type, Value};
 use smallvec::SmallVec;
 
 use super::{Shape, funnel, innermost_loops, normalize};
@@ -96,6 +96,5 @@ fn join(body: &mut Body, edges: &Edges) {
     let mut builder = Builder { body, block, location };
     numbers[0] = builder.phi(Type::I32, &sources, &numbers);
     let targets: SmallVec<[Block; EXITS]> = edges.iter().map(|edge| edge.1).collect();
-    let switch = Op::Switch(builder.body.block_list(&targets));
-    builder.append(switch, Type::VOID, Flags::empty(), &numbers);
+    builder.switch(&targets, &numbers);
 }

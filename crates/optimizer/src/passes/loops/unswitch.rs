@@ -1,7 +1,7 @@
 //! Gives each outcome of a test that never changes in a loop its own copy of that loop. Kernels
 //! test their options in inner loops, where each branch keeps the loads around it apart.
 
-use ptxc_ir::{Block, Body, Flags, Op, Type, Value};
+use ptxc_ir::{Block, Body, Op, Type, Value};
 use smallvec::SmallVec;
 
 use super::trips::{self, TripCopier};
@@ -112,8 +112,7 @@ fn unswitch(body: &mut Body, flow: &Flow, copier: &mut TripCopier, plan: &Plan) 
     } else {
         let operands: SmallVec<[Value; CASES + 1]> =
             [frozen].into_iter().chain(cases.clone()).collect();
-        let switch = Op::Switch(builder.body.block_list(&targets));
-        builder.append(switch, Type::VOID, Flags::empty(), &operands);
+        builder.switch(&targets, &operands);
     }
 }
 

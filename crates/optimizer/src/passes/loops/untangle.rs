@@ -1,7 +1,7 @@
 //! Makes a loop of a cycle with several entries. The other entries get a copy of the code that leads
 //! from them to the first, in front of which a warp can then reconverge.
 
-use ptxc_ir::{Block, Body, EntityRef, FunctionAttributes, SecondaryMap, Unroll};
+use ptxc_ir::{Block, Body, EntityRef, SecondaryMap, Unroll};
 
 use super::EDGES;
 use crate::analysis::cost;
@@ -25,8 +25,7 @@ struct Plan {
 }
 
 fn run(unit: &mut Unit) -> bool {
-    let may_grow = unit.options.level > Level::O1
-        && !unit.function.attributes.contains(FunctionAttributes::OPT_SIZE);
+    let may_grow = unit.may_grow_from(Level::O2);
     let (mut refused, mut changed) = (Vec::new(), false);
     for _ in (0..CYCLES).filter(|_| may_grow) {
         let flow = unit.flow();

@@ -6,6 +6,7 @@ use ptxc_ir::{
 };
 
 use super::plan::{COPY_ALIGN, Passing, Plan};
+use crate::cfg;
 use crate::copy::Importer;
 
 #[derive(Clone)]
@@ -124,8 +125,7 @@ pub(super) fn definition(module: &mut Module, callee: &Callee) {
 fn collect_results(body: &mut Body, block: Block, plan: &Plan, arguments: &[Value], ty: Type) {
     let old = body.terminator(block);
     let mut result = body.operands(old).first().copied().filter(|_| plan.keeps_result);
-    body.instructions_mut(block).pop();
-    let mut builder = Builder { location: body.location(old), body, block };
+    let mut builder = cfg::reopen(body, block);
     if plan.returned_fields().next().is_some() {
         let load = |(parameter, field): (usize, super::plan::Field)| {
             let address = builder.offset(arguments[parameter], field.offset.into());
