@@ -29,6 +29,7 @@ _NUMBERS_OFFERED = 16
 _TURN = threading.Lock()
 _RETRIES = 2
 _DUMP_SUFFIX = "ir-no-opt.ll"
+_EMPTY_PROGRAM = "module @probe { func.func @main() { return } }"
 # XLA aborts the process on an empty file, and raises when ptxas rejects one.
 _REFUSAL = b"ptxc could not compile this module\n"
 
@@ -127,31 +128,29 @@ def _module_name(lowered: Any) -> str:
     return re.sub(rb"[^\w.-]", b"_", name.encode()).decode()
 
 
-@functools.lru_cache(maxsize=8)
-def _empty_program(device: Any) -> Any:
-    import jax
-
-    sharding = jax.sharding.make_single_device_sharding(device)
-    nothing = jax.ShapeDtypeStruct((), "int32", sharding=sharding)
-    return jax.jit(lambda _: None, keep_unused=True).lower(nothing)
-
-
 def _last_module_number(lowered: Any, folder: Path) -> int:
     """XLA counts the modules of a process, so an empty program shows how far it has got."""
-    device = next(iter(lowered._lowering._device_list.addressable_device_list))
+    from jax._src import compiler
+    from jaxlib.mlir import ir
+
+    devices = lowered._lowering._device_list.addressable_device_list
+    device = devices[0]
     if device.platform != "gpu":
         raise CompileError(f"the program was lowered for a {device.platform}, not for a GPU")
-    options = {
+    flags = {
         **_dump_options(folder),
         "xla_dump_hlo_module_re": ".*",
-        # A name that no earlier call has used gets past JAX's persistent cache.
-        "xla_gpu_ptx_file": str(folder),
         "xla_disable_all_hlo_passes": True,
         "xla_gpu_force_compilation_parallelism": 1,
         # On an H100 its tables would take some 660 numbers after the probe's own.
         "xla_gpu_enable_analytical_sol_latency_estimator": False,
     }
-    _empty_program(device).compile(compiler_options=options)
+    options = compiler.get_compile_options(
+        1, 1, device_assignment=[[device]], env_options_overrides=flags
+    )
+    # Going below `jax.jit` saves tracing and a new MLIR context, and passes by the persistent cache.
+    empty = ir.Module.parse(_EMPTY_PROGRAM, lowered.compiler_ir().context)
+    compiler.backend_compile_and_load(device.client, empty, type(devices)((device,)), options, [])
     numbers = [int(re.findall(r"\d+", path.name)[0]) for path in folder.glob("module_*")]
     if not numbers:
         raise CompileError("XLA dumped nothing; `xla_enable_dumping` must stay on")
@@ -176,18 +175,18 @@ class _Backend:
                 self.failure = error
         return _REFUSAL
 
-    def _waiting(self) -> list[Path]:
-        return [self.dump / name for name in os.listdir(self.dump) if name.endswith(_DUMP_SUFFIX)]
+    def _dumps(self, suffix: str) -> list[Path]:
+        return [self.dump / name for name in os.listdir(self.dump) if name.endswith(suffix)]
 
     def _compile_next(self) -> Compiled:
-        waiting = self._waiting()
+        waiting = self._dumps(_DUMP_SUFFIX)
         if len(waiting) != 1:
             raise CompileError(f"XLA asked for PTX with {len(waiting)} modules waiting, not one")
         part = self._compile(waiting)
         self.sources.append(waiting[0].read_bytes())
         self.parts.append(part)
         # The folder stays small, so that a program's parts take linear time to find.
-        for done in (*waiting, *self.dump.glob("*.ir-with-opt.ll")):
+        for done in self._dumps(".ll"):
             done.unlink()
         return part
 
@@ -211,7 +210,7 @@ class _Backend:
 
     def _fields(self, file: str, message: str | None = None) -> dict[str, str]:
         """The scalar fields in a dump of a protocol buffer, or in one message inside it."""
-        text = "".join(path.read_text() for path in self.dump.glob(f"*.{self.name}.{file}"))
+        text = "".join(path.read_text() for path in self._dumps(f".{self.name}.{file}"))
         if message:
             text = text.partition(f"{message} {{")[2].partition("}")[0]
         return dict(re.findall(r"^\s*(\w+): (.*)$", text, re.MULTILINE))
@@ -220,7 +219,7 @@ class _Backend:
         """XLA falls back to LLVM in silence, which leaves a dump that nobody asked us for."""
         if not self.dump.is_dir():
             raise CompileError(f"XLA compiled {self.name} under another name, with LLVM")
-        if missed := self._waiting():
+        if missed := self._dumps(_DUMP_SUFFIX):
             raise _LeftToLlvm(f"XLA compiled {min(missed).name} with LLVM, not with ptxc")
         compile_all, sources = self._compile, self.sources or [b""]
         return CompiledProgram(self.parts, lambda: compile_all(sources).ptx)
