@@ -76,6 +76,14 @@ jnp.fft.fft(jnp.ones(8)).block_until_ready()"""
     assert "JaxRuntimeError" in done.stderr
 
 
+def test_a_kernel_that_is_built_into_jax_fails_rather_than_being_left_out():
+    code = """import jax
+print(jax.lax.linalg.lu_pivots_to_permutation(jax.numpy.array([2, 2, 2]), 3))"""
+    done = run(*SIMULATE, sys.executable, "-c", code, status=1, JAX_PLATFORMS="cuda")
+    assert done.stdout == ""
+    assert "built into the program as machine code" in done.stderr.splitlines()[-1]
+
+
 def test_importing_hides_no_driver():
     code = """import ctypes, os, ptxc.simulator
 assert not hasattr(ctypes.CDLL(None), "cuInit")

@@ -1,11 +1,12 @@
 //! What XLA asks of the CUDA runtime, NVML, cuDNN and cuBLAS before it runs any kernel. The real
 //! ones work only with NVIDIA's own driver.
 
+use std::cell::Cell;
 use std::ffi::{CStr, c_char};
 
 use super::{Out, VERSION, put, put_text};
 use crate::state;
-use crate::status::Status;
+use crate::status::{Result, Status};
 
 /// XLA takes any later release of the major version that it was built for.
 const CUDNN_VERSION: [u32; 3] = [9, 99, 0];
@@ -31,6 +32,20 @@ extern "C" fn cudaGetErrorName(status: Status) -> *const c_char {
 #[unsafe(no_mangle)]
 extern "C" fn cudaGetErrorString(status: Status) -> *const c_char {
     status.description().unwrap_or(UNKNOWN).as_ptr()
+}
+
+thread_local! {
+    /// Programs ask for the last error after a launch, and would otherwise go on without its results.
+    static HAS_SKIPPED_LAUNCH: Cell<bool> = const { Cell::new(false) };
+}
+
+fn built_in_kernel() -> Result {
+    Err(Status::NOT_SUPPORTED.because("this kernel is built into the program as machine code"))
+}
+
+fn skip_launch() -> Result {
+    HAS_SKIPPED_LAUNCH.set(true);
+    built_in_kernel()
 }
 
 exports! {
@@ -69,16 +84,33 @@ exports! {
         put(version, VERSION)
     }
 
-    // A launch returns its own fault, so none is ever pending.
+    // A launch through the driver returns its own fault, so only the runtime's are ever pending.
     fn cudaPeekAtLastError() {
-        Ok(())
+        if HAS_SKIPPED_LAUNCH.get() { built_in_kernel() } else { Ok(()) }
     }
 
     fn cudaGetLastError() {
-        Ok(())
+        if HAS_SKIPPED_LAUNCH.take() { built_in_kernel() } else { Ok(()) }
     }
 
     fn cudaGetFuncBySymbol() {
-        Err(Status::NOT_SUPPORTED.because("this kernel is built into the program as machine code"))
+        built_in_kernel()
+    }
+
+    // `kernel<<<...>>>(...)` starts with this call, and does nothing more if it fails.
+    fn __cudaPushCallConfiguration() {
+        skip_launch()
+    }
+
+    fn cudaLaunchKernel() {
+        skip_launch()
+    }
+
+    fn cudaLaunchKernelExC() {
+        skip_launch()
+    }
+
+    fn cudaLaunchCooperativeKernel() {
+        skip_launch()
     }
 }
