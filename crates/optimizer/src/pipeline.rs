@@ -1,13 +1,13 @@
 //! The passes, in the order that they run.
 
 use crate::gpu::{
-    addresses, align_variables, argument_spaces, constant_masks, dead_ends, division, fuse,
-    gather_loads, guarded, narrow_indices, pack_phis, pair_halves, products, short_division, sink,
-    space_tests, spaces, stack_slots, strides, sums, vectorize,
+    addresses, align_variables, argument_spaces, columns, constant_masks, dead_ends, division,
+    fuse, gather_loads, guarded, narrow_indices, pack_phis, pair_halves, parallel_arrays, products,
+    short_division, sink, space_tests, spaces, stack_slots, strides, sums, twin_lanes, vectorize,
 };
 use crate::passes::loops::{
-    batch, checks, counters, exits, fast_forward, hoist, lift_loads, peel, promote, rotate, scales,
-    streams, unroll, unswitch, untangle, whole_trips,
+    batch, checks, counters, exits, fast_forward, hoist, lift_loads, neighbours, peel, promote,
+    rotate, scales, streams, unroll, unswitch, untangle, whole_trips,
 };
 use crate::passes::{
     constant_variables, dead_code, dead_symbols, flatten, hints, inherit_attributes, inline,
@@ -74,6 +74,10 @@ pub(crate) const FUNCTION_PASSES: &[&FunctionPass] = &[
     &division::PASS,
     &vectorize::PASS,
     &pair_halves::PASS,
+    &twin_lanes::PASS,
+    &columns::PASS,
+    &neighbours::PASS,
+    &parallel_arrays::PASS,
     &stack_slots::PASS,
 ];
 
@@ -306,12 +310,15 @@ fn finish(unit: &mut Unit) -> Outcome {
         unit.run(&share::PASS)?;
     }
     unit.run(&vectorize::PASS)?;
+    unit.run(&columns::PASS)?;
     unit.run(&narrow_indices::PASS)?;
     unit.run(&products::PASS)?;
     unit.run(&sums::PASS)?;
     unit.run(&pack_phis::PASS)?;
+    unit.run(&twin_lanes::PASS)?;
     unit.run(&pair_halves::PASS)?;
     if unit.flow().has_cycles() {
+        unit.run(&neighbours::PASS)?;
         unit.run(&dead_code::PASS)?;
         unit.run(&counters::DOWN_PASS)?;
         unit.run(&scales::PASS)?;
@@ -321,6 +328,7 @@ fn finish(unit: &mut Unit) -> Outcome {
         unit.run(&exits::PASS)?;
     }
     unit.run(&guarded::PASS)?;
+    unit.run(&parallel_arrays::PASS)?;
     unit.run(&short_division::PASS)?;
     unit.run(&stack_slots::PASS)?;
     unit.run(&dead_ends::PASS)?;

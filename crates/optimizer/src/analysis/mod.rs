@@ -17,7 +17,7 @@ pub(crate) use fact::Fact;
 pub(crate) use facts::{Facts, Saved};
 pub(crate) use index::{Reading, Term};
 pub(crate) use pointer::{Object, Pointer, split_constant_offset};
-use ptxc_ir::{Align, BinaryOp, Body, Context, Op, Type, Value};
+use ptxc_ir::{Align, BinaryOp, Body, Context, EntityRef, Op, Type, Value};
 pub(crate) use ptxc_ir::{low_bits, sign_extend};
 
 use crate::unit::Unit;
@@ -73,6 +73,15 @@ pub(crate) fn cost(body: &Body, value: Value) -> u32 {
         Op::MemCopy { .. } | Op::MemSet(_) => 4,
         _ => 1,
     }
+}
+
+/// How often each value is an operand, by its index.
+pub(crate) fn use_counts(body: &Body) -> Vec<u32> {
+    let mut uses = vec![0; body.value_count()];
+    for value in body.all_instructions() {
+        body.operands(value).iter().for_each(|operand| uses[operand.index()] += 1);
+    }
+    uses
 }
 
 /// Whether a load cannot fault wherever it stands: it reads a known part of a known object.

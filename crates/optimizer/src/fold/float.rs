@@ -26,7 +26,7 @@ macro_rules! with_format {
 }
 
 /// Whether the number is one that a flush-to-zero mode would change. Those are never folded.
-pub(super) fn may_be_flushed(format: FloatType, bits: u128) -> bool {
+pub(crate) fn may_be_flushed(format: FloatType, bits: u128) -> bool {
     format == FloatType::F32 && Single::from_bits(bits).is_denormal()
 }
 

@@ -1,7 +1,7 @@
-//! Lets an address take a 64-bit index whose values fit in 32 bits from its low half. Scaling and
-//! adding it is then one instruction, and ptxas drops what computed the high half.
+//! Takes a 64-bit index whose values fit in 32 bits from its low half, in an address, a comparison
+//! or a shift to the right. Each is then one instruction, and ptxas drops what computed the high half.
 
-use ptxc_ir::{AddressSpace, Body, CastOp, Flags, Op, Type, Value};
+use ptxc_ir::{AddressSpace, BinaryOp, Body, CastOp, EntitySet, Flags, Op, Type, Value};
 
 use super::rewrite::Rewriter;
 use crate::analysis::Facts;
@@ -10,34 +10,82 @@ use crate::unit::{FunctionPass, Unit};
 pub(crate) const PASS: FunctionPass = FunctionPass { name: "narrow-indices", run };
 
 fn run(unit: &mut Unit) -> bool {
-    let indices: Vec<_> =
-        unit.body.all_instructions().filter_map(|value| wide_index(unit.body, value)).collect();
-    if indices.is_empty() {
+    let body = &*unit.body;
+    let users: Vec<_> =
+        body.all_instructions().filter(|&value| !wide_operands(body, value).is_empty()).collect();
+    if users.is_empty() {
         return false;
     }
-    let (facts, flow) = (Facts::behind(unit, indices.clone()), unit.flow());
-    let fits = |body: &Body, index| facts.of(body, index).is_some_and(|fact| fact.fits_signed(32));
-    if !indices.iter().any(|&index| fits(unit.body, index)) {
+    let wanted = users.iter().flat_map(|&user| wide_operands(body, user)).copied().collect();
+    let (facts, flow) = (Facts::behind(unit, wanted), unit.flow());
+    let fits = |body: &Body, user| {
+        let (operands, is_shift) =
+            (wide_operands(body, user), matches!(body[user].op, Op::Binary(_)));
+        let fits = |&operand| {
+            let fact = facts.of(body, operand);
+            fact.is_some_and(
+                |fact| if is_shift { fact.fits_unsigned(32) } else { fact.fits_signed(32) },
+            )
+        };
+        operands.iter().all(fits)
+    };
+    let (mut narrowed, mut changed) = (EntitySet::new(), false);
+    for user in users.into_iter().filter(|&user| fits(unit.body, user)) {
+        changed |= narrowed.insert(user);
+    }
+    if !changed {
         return false;
     }
-    Rewriter::run(unit.body, flow.dominators(), |rewriter, address| {
-        let index =
-            wide_index(rewriter.body, address).filter(|&index| fits(rewriter.body, index))?;
-        rewriter.body.operands_mut(address)[1] =
-            rewriter.pure(Op::Cast(CastOp::Trunc), Type::I32, Flags::empty(), &[index]);
+    Rewriter::run(unit.body, flow.dominators(), |rewriter, user| {
+        narrowed.contains(user).then_some(())?;
+        let (node, &[left, right]) = (rewriter.body[user], rewriter.body.operands(user)) else {
+            return None;
+        };
+        let right = low_half(rewriter, right);
+        let operands = match node.op {
+            Op::PtrAdd { .. } => [left, right],
+            _ => [low_half(rewriter, left), right],
+        };
+        if let Op::Binary(_) = node.op {
+            let shifted = rewriter.append(node.op, Type::I32, node.flags, &operands);
+            return Some(rewriter.append(
+                Op::Cast(CastOp::ZExt),
+                node.ty,
+                Flags::empty(),
+                &[shifted],
+            ));
+        }
+        rewriter.body.operands_mut(user).copy_from_slice(&operands);
         None
     });
     true
 }
 
+fn low_half(rewriter: &mut Rewriter, value: Value) -> Value {
+    match rewriter.body.as_bits(value) {
+        Some(bits) => rewriter.body.bits(Type::I32, bits),
+        None => rewriter.pure(Op::Cast(CastOp::Trunc), Type::I32, Flags::empty(), &[value]),
+    }
+}
+
+/// The operands that must all fit for an instruction to be narrowed; none if it cannot be.
 #[inline]
-fn wide_index(body: &Body, address: Value) -> Option<Value> {
-    let (Op::PtrAdd { scale: 2.. }, &[_, index]) = (body[address].op, body.operands(address))
-    else {
-        return None;
-    };
+fn wide_operands(body: &Body, value: Value) -> &[Value] {
+    let (node, operands @ &[_, last]) = (body[value], body.operands(value)) else { return &[] };
     let is_far =
-        matches!(body[address].ty.address_space()?, AddressSpace::GLOBAL | AddressSpace::GENERIC);
-    (is_far && body[index].ty == Type::I64 && matches!(body[index].op, Op::Binary(_) | Op::Select))
-        .then_some(index)
+        || matches!(node.ty.address_space(), Some(AddressSpace::GLOBAL | AddressSpace::GENERIC));
+    match node.op {
+        _ if body[last].ty != Type::I64 => &[],
+        Op::PtrAdd { scale: 2.. }
+            if is_far() && matches!(body[last].op, Op::Binary(_) | Op::Select) =>
+        {
+            &operands[1..]
+        }
+        Op::Binary(BinaryOp::LShr) if body.as_bits(last).is_some_and(|amount| amount < 32) => {
+            operands
+        }
+        // ptxas knows the high half of a masked number.
+        Op::ICmp(_) if body[operands[0]].op != Op::Binary(BinaryOp::And) => operands,
+        _ => &[],
+    }
 }

@@ -5,13 +5,13 @@
 //! other use. What it cannot pair is packed, which never costs more than the pairing has saved.
 
 use ptxc_ir::{
-    BinaryOp, Block, Body, CastOp, EntityRef, Flags, FloatType, Intrinsic, Op, SecondaryMap, Type,
-    Value,
+    BinaryOp, Block, Body, CastOp, EntityRef, Flags, Intrinsic, Op, SecondaryMap, Type, Value,
 };
-use ptxc_kernel_metadata::Features;
+use ptxc_kernel_metadata::{Features, Target};
 use smallvec::SmallVec;
 
 use super::rewrite::Rewriter;
+use crate::analysis::use_counts;
 use crate::unit::{FunctionPass, Unit};
 
 pub(crate) const PASS: FunctionPass = FunctionPass { name: "pair-halves", run };
@@ -19,35 +19,17 @@ pub(crate) const PASS: FunctionPass = FunctionPass { name: "pair-halves", run };
 const DEEPEST: u32 = 12;
 
 fn run(unit: &mut Unit) -> bool {
-    let target = unit.options.target;
-    let has_packed_form = |body: &Body, value: Value| {
-        let feature = match body[value].ty {
-            // The pair is rounded at once, and may have been computed at once.
-            Type::F16 | Type::BF16 if matches!(body[value].op, Op::Cast(CastOp::FpTrunc)) => {
-                return body[body.operands(value)[0]].ty == Type::F32
-                    && target.has(Features::PACKED_F32);
-            }
-            ty if ty == Type::float(FloatType::F16) => Features::F16_ARITHMETIC,
-            ty if ty == Type::float(FloatType::BF16) => Features::BF16_FMA,
-            Type::F32 if has_f32_pairs(body[value].op) => Features::PACKED_F32,
-            _ => return false,
-        };
-        is_arithmetic(body[value].op) && target.has(feature)
-    };
-    let body = &*unit.body;
+    let (target, body) = (unit.options.target, &*unit.body);
     if !body.may_contain([Op::InsertElement])
-        || !body.values().any(|value| has_packed_form(body, value))
+        || !body.values().any(|value| has_packed_form(target, body, value))
     {
         return false;
     }
-    let mut uses = vec![0u32; body.value_count()];
-    for value in body.all_instructions() {
-        body.operands(value).iter().for_each(|operand| uses[operand.index()] += 1);
-    }
+    let uses = use_counts(body);
     let mut homes = SecondaryMap::new();
     for block in body.blocks() {
         for &value in body.instructions(block) {
-            if uses[value.index()] == 1 && has_packed_form(body, value) {
+            if uses[value.index()] == 1 && has_packed_form(target, body, value) {
                 homes[value] = Some(block);
             }
         }
@@ -56,6 +38,21 @@ fn run(unit: &mut Unit) -> bool {
     Rewriter::run(unit.body, flow.dominators(), |rewriter, value| {
         Pairer { rewriter, homes: &homes }.insertion(value)
     })
+}
+
+pub(super) fn has_packed_form(target: Target, body: &Body, value: Value) -> bool {
+    let feature = match body[value].ty {
+        // The pair is rounded at once, and may have been computed at once.
+        Type::F16 | Type::BF16 if matches!(body[value].op, Op::Cast(CastOp::FpTrunc)) => {
+            return body[body.operands(value)[0]].ty == Type::F32
+                && target.has(Features::PACKED_F32);
+        }
+        Type::F16 => Features::F16_ARITHMETIC,
+        Type::BF16 => Features::BF16_FMA,
+        Type::F32 if has_f32_pairs(body[value].op) => Features::PACKED_F32,
+        _ => return false,
+    };
+    is_arithmetic(body[value].op) && target.has(feature)
 }
 
 fn has_f32_pairs(op: Op) -> bool {
@@ -97,12 +94,8 @@ impl Pairer<'_, '_> {
             return None;
         }
         let pair = self.pair([low, high], DEEPEST);
-        let lanes = [0, 1].map(|lane| {
-            let operands = [pair, self.rewriter.body.bits(Type::I32, lane)];
-            let ty = self.rewriter.body[low].ty;
-            self.rewriter.append(Op::ExtractElement, ty, Flags::empty(), &operands)
-        });
-        Some(self.insert_both(rest, first, lanes))
+        let lanes = extract_both(self.rewriter, pair);
+        Some(insert_both(self.rewriter, rest, first, lanes))
     }
 
     fn are_alike(&self, lanes: [Value; 2]) -> bool {
@@ -116,7 +109,7 @@ impl Pairer<'_, '_> {
         let ty = Type::vector(node.ty, 2);
         if depth == 0 || !self.are_alike(lanes) {
             let empty = self.rewriter.body.constant(Op::Poison, ty);
-            return self.insert_both(empty, 0, lanes);
+            return insert_both(self.rewriter, empty, 0, lanes);
         }
         let operands: SmallVec<[Value; 3]> = (0..self.rewriter.body.operands(lanes[0]).len())
             .map(|index| {
@@ -127,12 +120,28 @@ impl Pairer<'_, '_> {
         *self.rewriter.body.location_mut(pair) = self.rewriter.body.location(lanes[0]);
         pair
     }
+}
 
-    fn insert_both(&mut self, vector: Value, first: u32, elements: [Value; 2]) -> Value {
-        (u64::from(first)..).zip(elements).fold(vector, |vector, (lane, element)| {
-            let operands = [vector, element, self.rewriter.body.bits(Type::I32, lane)];
-            let ty = self.rewriter.body[vector].ty;
-            self.rewriter.append(Op::InsertElement, ty, Flags::empty(), &operands)
-        })
-    }
+pub(super) fn insert_both(
+    rewriter: &mut Rewriter,
+    vector: Value,
+    first: u32,
+    elements: [Value; 2],
+) -> Value {
+    (u64::from(first)..).zip(elements).fold(vector, |vector, (lane, element)| {
+        let operands = [vector, element, rewriter.body.bits(Type::I32, lane)];
+        rewriter.append(Op::InsertElement, rewriter.body[vector].ty, Flags::empty(), &operands)
+    })
+}
+
+pub(super) fn extract_both(rewriter: &mut Rewriter, pair: Value) -> [Value; 2] {
+    [0, 1].map(|lane| {
+        let operands = [pair, rewriter.body.bits(Type::I32, lane)];
+        rewriter.append(
+            Op::ExtractElement,
+            rewriter.body[pair].ty.element(),
+            Flags::empty(),
+            &operands,
+        )
+    })
 }

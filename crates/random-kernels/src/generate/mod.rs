@@ -13,6 +13,7 @@ mod loops;
 mod memory;
 mod pick;
 mod stray;
+mod tiles;
 mod vectors;
 mod warp;
 
@@ -37,10 +38,12 @@ const STATEMENTS: &[(u32, Statement)] = &[
     (3, Generator::selection),
     (2, Generator::repetition),
     (5, Generator::vector_operation),
+    (1, Generator::twin_lanes),
     (2, Generator::aggregate_operation),
     (5, Generator::load_something),
     (5, Generator::store_something),
     (3, Generator::neighbouring_accesses),
+    (1, Generator::tile_column),
     (3, Generator::new_pointer),
     (2, Generator::stray_pointer),
     (1, Generator::guarded_overrun),
@@ -52,6 +55,7 @@ const STATEMENTS: &[(u32, Statement)] = &[
     (1, Generator::switch),
     (3, Generator::counted_loop),
     (3, Generator::array_loop),
+    (1, Generator::tile_loop),
     (2, Generator::early_exit),
     (1, Generator::tangle),
     (3, Generator::call),

@@ -6,7 +6,7 @@
 use ptxc_ir::{BinaryOp, Body, CastOp, EntityRef, Flags, IntPredicate, Op, Type, Value};
 
 use super::{Homes, Shape, normalize};
-use crate::analysis::Facts;
+use crate::analysis::{Facts, use_counts};
 use crate::cfg;
 use crate::unit::{FunctionPass, Unit};
 
@@ -93,10 +93,7 @@ fn count_to_zero(unit: &mut Unit) -> bool {
     if chosen.is_empty() {
         return false;
     }
-    let mut uses = vec![0u32; body.value_count()];
-    body.all_instructions()
-        .flat_map(|value| body.operands(value))
-        .for_each(|used| uses[used.index()] += 1);
+    let uses = use_counts(body);
     chosen.retain(|(_, counter, ..)| {
         uses[counter.phi.index()] == 1 && uses[counter.next.index()] == 2
     });

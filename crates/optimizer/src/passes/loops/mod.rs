@@ -10,6 +10,7 @@ pub(crate) mod fast_forward;
 mod hazards;
 pub(crate) mod hoist;
 pub(crate) mod lift_loads;
+pub(crate) mod neighbours;
 pub(crate) mod peel;
 pub(crate) mod promote;
 pub(crate) mod rotate;

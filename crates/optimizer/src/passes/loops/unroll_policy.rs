@@ -89,11 +89,17 @@ impl<'a> Estimator<'a> {
         {
             return None;
         }
-        self.budget = if has_inner_loop { COST_AROUND_LOOP } else { COST };
-        let mut total: u32 = all().map(|value| self.cost_when_unrolled(shape, value)).sum();
-        if !has_inner_loop && !self.has_shifted_counter(shape) {
-            total += BARRIER_COST * all().filter(|&value| is_barrier(unit, value)).count() as u32;
-        }
+        let barriers = if has_inner_loop || self.has_shifted_counter(shape) {
+            0
+        } else {
+            all().filter(|&value| is_barrier(unit, value)).count() as u32
+        };
+        // A frontend has chosen the tiles and stages of such a loop. Copies only cost registers.
+        let is_pipeline =
+            barriers > 0 && all().any(|value| matches!(unit.body[value].op, Op::Asm(_)));
+        self.budget = if has_inner_loop || is_pipeline { COST_AROUND_LOOP } else { COST };
+        let total = all().map(|value| self.cost_when_unrolled(shape, value)).sum::<u32>()
+            + BARRIER_COST * barriers;
         for value in all() {
             (self.constant[value], self.counted[value]) = (false, false);
         }

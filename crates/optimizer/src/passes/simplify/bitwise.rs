@@ -15,17 +15,19 @@ impl Simplifier<'_, '_> {
         for _ in 0..4 {
             let Op::Binary(op @ (And | Or | Xor | Add)) = self.body[value].op else { break };
             let (left, right) = self.operands_of(value, op)?;
-            let is_neutral = |operand| {
+            let is_neutral = |operand, other| {
                 self.fact(operand).is_some_and(|fact| match op {
-                    And => demanded & !fact.ones == 0,
+                    And => self
+                        .fact(other)
+                        .is_some_and(|other| demanded & !fact.ones & !other.zeros == 0),
                     // A carry brings lower bits into play.
                     Add => low_bits(64 - demanded.leading_zeros()) & !fact.zeros == 0,
                     _ => demanded & !fact.zeros == 0,
                 })
             };
             value = match () {
-                _ if is_neutral(right) => left,
-                _ if is_neutral(left) => right,
+                _ if is_neutral(right, left) => left,
+                _ if is_neutral(left, right) => right,
                 _ => break,
             };
         }
@@ -102,6 +104,9 @@ impl Simplifier<'_, '_> {
         }
         if let Some(constant) = self.body.as_bits(b) {
             return self.logic_with_constant(op, flags, a, constant, width);
+        }
+        if let Some(joined) = self.joined_tests(op, a, b) {
+            return Some(joined);
         }
         if let (Some((CastOp::ZExt, x)), Some((CastOp::ZExt, y))) =
             (self.extension_of(a), self.extension_of(b))

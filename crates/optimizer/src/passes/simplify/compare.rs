@@ -4,7 +4,7 @@ use ptxc_ir::IntPredicate::{self, *};
 use ptxc_ir::{BinaryOp, CastOp, Flags, Intrinsic, Op, SymbolId, Type, Value};
 
 use super::Simplifier;
-use crate::analysis::{Fact, sign_extend, split_constant_offset};
+use crate::analysis::{Fact, low_bits, sign_extend, split_constant_offset};
 use crate::fold::Int;
 
 /// What an address is a constant distance from.
@@ -28,6 +28,19 @@ fn no_wrap_for(predicate: IntPredicate) -> Flags {
     }
 }
 
+/// Another constant that splits the multiples of a power of two as `constant` does, so that the
+/// tests of `4 * i`, `4 * i + 1` and their neighbours against one bound become one test.
+fn bound_between_multiples(predicate: IntPredicate, constant: u64, fact: &Fact) -> Option<u64> {
+    let below_step = low_bits(fact.trailing_zeros().min(fact.width - 1));
+    let bound = match predicate {
+        Ult | Slt => constant.wrapping_add(below_step) & !below_step & fact.mask(),
+        Ugt | Sgt => constant | below_step,
+        _ => return None,
+    };
+    let [old, new] = [constant, bound].map(|bits| Int::new(bits.into(), fact.width));
+    old.compare(if predicate.is_signed() { Slt } else { Ult }, new).then_some(bound)
+}
+
 impl Simplifier<'_, '_> {
     pub(super) fn int_compare(
         &mut self,
@@ -43,6 +56,11 @@ impl Simplifier<'_, '_> {
         }
         if self.body[a].ty.has_ptr_lanes() {
             return self.compare_pointers(predicate, a, b);
+        }
+        if predicate.is_equality()
+            && let Some(differ) = self.joined_tests(BinaryOp::Xor, a, b)
+        {
+            return Some(if predicate == Ne { differ } else { self.not(differ) });
         }
         if let Some(narrow) = self.compare_narrower(predicate, (a, &left), (b, &right)) {
             return Some(narrow);
@@ -147,7 +165,7 @@ impl Simplifier<'_, '_> {
             Sge => Some((Sgt, (signed - 1) as u64)),
             Ult if constant == 1 => Some((Eq, 0)),
             Ugt if constant == 0 => Some((Ne, 0)),
-            _ => None,
+            _ => bound_between_multiples(predicate, constant, fact).map(|bound| (predicate, bound)),
         };
         if let Some((predicate, constant)) = canonical {
             return Some(self.compare_constant(predicate, a, constant));
@@ -172,6 +190,15 @@ impl Simplifier<'_, '_> {
                 let rest = rest.constant().filter(|_| exact.contains(no_wrap_for(predicate)))?;
                 // Testing a counter before its step would keep both values alive.
                 (!self.body[x].op.is_phi()).then(|| self.compare_constant(predicate, x, rest))
+            }
+            (Op::Binary(BinaryOp::Or), &[x, field])
+                if self.has(a, Flags::DISJOINT) && !predicate.is_equality() =>
+            {
+                // A constant below the lowest bit of `x` only moves the bound.
+                let (field, step) = (self.body.as_bits(field)?, self.fact(x)?.trailing_zeros());
+                let lowest = if predicate.is_signed() { 1 << (width - 1) } else { 0 };
+                (step < width && field >> step == 0 && constant ^ lowest >= field)
+                    .then(|| self.compare_constant(predicate, x, constant.wrapping_sub(field)))
             }
             (Op::Binary(BinaryOp::Sub | BinaryOp::Xor), &[x, y])
                 if predicate.is_equality() && constant == 0 =>

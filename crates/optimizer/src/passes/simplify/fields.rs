@@ -56,6 +56,10 @@ impl Simplifier<'_, '_> {
                     _ => Piece { source, shift: shift - amount as i32, mask: mask >> amount },
                 }
             }
+            Op::Binary(And) if let Some(mask) = self.body.as_bits(operands[1]) => {
+                let piece = self.piece(operands[0], steps)?;
+                Piece { mask: piece.mask & mask, ..piece }
+            }
             Op::Binary(Or) => {
                 let (a, b) = (self.piece(operands[0], steps)?, self.piece(operands[1], steps)?);
                 ((a.source, a.shift) == (b.source, b.shift))
@@ -105,15 +109,25 @@ impl Simplifier<'_, '_> {
         {
             return None;
         }
-        if let (Some((x, first)), Some((y, second))) =
-            (self.with_constant(a, And), self.with_constant(b, And))
-            && x == y
-        {
-            return Some(self.binary_constant(And, NONE, x, first | second));
+        if let Some(field) = self.as_one_field(a, b) {
+            return Some(field);
         }
         let ((x, constant), y) =
             [(a, b), (b, a)].into_iter().find_map(|(a, b)| Some((self.constant_field(a)?, b)))?;
         let rest = self.binary(op, NONE, x, y);
         Some(self.binary_constant(Or, Flags::DISJOINT, rest, constant))
+    }
+
+    /// `(x >> 3 & 7) * 64 + (x & 7) * 8 = (x & 63) << 3`: a thread's row and column, in a tile without gaps.
+    fn as_one_field(&mut self, a: Value, b: Value) -> Option<Value> {
+        let steps = &mut { STEPS };
+        let (first, second) = (self.piece(a, steps)?, self.piece(b, steps)?);
+        let (Piece { source, shift, .. }, ty) = (first, self.body[a].ty);
+        let shift = u32::try_from(shift).ok().filter(|&shift| Some(shift) < ty.int_bits())?;
+        ((source, first.shift) == (second.source, second.shift)).then_some(())?;
+        let mask = self.like(a, (first.mask | second.mask) >> shift);
+        let whole = self.resize(CastOp::ZExt, source, ty);
+        let field = self.binary(And, NONE, whole, mask);
+        Some(self.binary_constant(Shl, NONE, field, shift.into()))
     }
 }

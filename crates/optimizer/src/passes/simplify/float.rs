@@ -1,10 +1,11 @@
 //! Rules for floating-point operations. Each keeps the exact result unless a flag allows otherwise.
 
 use ptxc_ir::BinaryOp::{self, *};
-use ptxc_ir::{CastOp, Flags, FloatPredicate, FloatType, Op, Type, Value};
+use ptxc_ir::{CastOp, Flags, FloatPredicate, Op, Type, Value};
+use ptxc_kernel_metadata::Features;
 
 use super::Simplifier;
-use crate::fold::float::{convert, reciprocal, whole};
+use crate::fold::float::{convert, may_be_flushed, reciprocal, whole};
 
 impl Simplifier<'_, '_> {
     /// Whether `value` is the constant `number`; 0 means the positive zero.
@@ -106,41 +107,57 @@ impl Simplifier<'_, '_> {
             FloatPredicate::Ord | FloatPredicate::Uno if flags.contains(Flags::NO_NANS) => {
                 Some(self.truth(predicate == FloatPredicate::Ord))
             }
+            // A number is equal to itself, or else unordered.
+            _ if a == b && !matches!(predicate, FloatPredicate::Ord | FloatPredicate::Uno) => {
+                use FloatPredicate::{False, Oeq, Ord, True, Uno};
+                let same = match [Oeq, Uno].map(|outcome| predicate as u8 & outcome as u8 != 0) {
+                    [true, true] => True,
+                    [true, false] => Ord,
+                    [false, true] => Uno,
+                    [false, false] => False,
+                };
+                Some(self.emit(Op::FCmp(same), Type::I1, flags, &[a, a]))
+            }
             _ if self.body.as_bits(a).is_some() && self.body.as_bits(b).is_none() => {
                 Some(self.emit(Op::FCmp(predicate.swapped()), Type::I1, flags, &[b, a]))
             }
             _ => {
-                let operands = self.as_floats(a, b)?;
+                let operands = self.before_widening(a, b, Type::F32)?;
                 Some(self.emit(Op::FCmp(predicate), Type::I1, flags, &operands))
             }
         }
     }
 
-    /// `float(double(x) op double(y)) = x op y`: a double has over twice the digits of a float, so
-    /// rounding twice gives what rounding once does. Division is left, as its precision is an option.
+    /// `float(double(x) op double(y)) = x op y`, and likewise for 16 bits by way of a float. The wide
+    /// type has over twice the digits, so rounding twice gives what rounding once does. Division is
+    /// left, as its precision is an option.
     pub(super) fn narrow_float_operation(&mut self, value: Value, ty: Type) -> Option<Value> {
         let Op::Binary(op @ (FAdd | FSub | FMul)) = self.body[value].op else { return None };
-        let (a, b) = self.operands_of(value, op).filter(|_| ty == Type::F32)?;
-        let [x, y] = self.as_floats(a, b)?;
+        let is_native = match (self.body[value].ty, ty) {
+            (Type::F64, Type::F32) => true,
+            (Type::F32, Type::F16) => self.target.has(Features::F16_ARITHMETIC),
+            // Its denormals are those of a float, but its instructions never flush them.
+            (Type::F32, Type::BF16) => self.target.has(Features::BF16_FMA) && !self.flushes_floats,
+            _ => false,
+        };
+        let (a, b) = self.operands_of(value, op).filter(|_| is_native)?;
+        let [x, y] = self.before_widening(a, b, ty)?;
         Some(self.binary(op, self.body[value].flags - Flags::NO_INFINITIES - Flags::CONTRACT, x, y))
     }
 
-    /// Two doubles as the floats that they equal.
-    fn as_floats(&mut self, a: Value, b: Value) -> Option<[Value; 2]> {
+    /// Two numbers as those of the narrower type `ty` that they equal.
+    fn before_widening(&mut self, a: Value, b: Value, ty: Type) -> Option<[Value; 2]> {
         let extended = |value| {
-            self.operand_of(value, Op::Cast(CastOp::FpExt))
-                .filter(|&x| self.body[x].ty == Type::F32)
+            self.operand_of(value, Op::Cast(CastOp::FpExt)).filter(|&x| self.body[x].ty == ty)
         };
         let (x, y) = (extended(a), extended(b));
-        if self.body[a].ty != Type::F64 || x.or(y).is_none() {
-            return None;
-        }
+        x.or(y)?;
+        let (wide, narrow) = (self.body[a].ty.float_type()?, ty.float_type()?);
         let mut narrowed = |value| {
             let bits = self.body.as_bits(value)?.into();
-            let narrow = convert(FloatType::F64, FloatType::F32, bits);
-            let is_exact = convert(FloatType::F32, FloatType::F64, narrow) == bits;
-            (is_exact && !f32::from_bits(narrow as u32).is_subnormal())
-                .then(|| self.body.bits(Type::F32, narrow as u64))
+            let rounded = convert(wide, narrow, bits);
+            (convert(narrow, wide, rounded) == bits && !may_be_flushed(narrow, rounded))
+                .then(|| self.body.bits(ty, rounded as u64))
         };
         Some([x.or_else(|| narrowed(a))?, y.or_else(|| narrowed(b))?])
     }

@@ -19,6 +19,7 @@ mod history;
 mod intrinsics;
 mod memory;
 mod merging;
+mod outcomes;
 mod select;
 
 use std::mem::discriminant;
@@ -26,9 +27,10 @@ use std::mem::discriminant;
 use conditions::Conditions;
 use history::History;
 use ptxc_ir::{
-    BinaryOp, Block, Body, CastOp, Context, Effects, EntityRef, Flags, IntPredicate, Intrinsic, Op,
-    SecondaryMap, Type, Value,
+    BinaryOp, Block, Body, CastOp, Context, Effects, EntityRef, Flags, FunctionAttributes,
+    IntPredicate, Intrinsic, Op, SecondaryMap, Type, Value,
 };
+use ptxc_kernel_metadata::Target;
 
 use crate::analysis::alias::Aliases;
 use crate::analysis::{Fact, Facts};
@@ -54,6 +56,9 @@ enum Exits {
 
 struct Simplifier<'a, 'u> {
     context: &'a Context,
+    target: Target,
+    /// Whether the function flushes the denormals of `float`.
+    flushes_floats: bool,
     body: &'u mut Body,
     flow: &'u Flow,
     facts: Facts<'a>,
@@ -79,6 +84,8 @@ fn run(unit: &mut Unit) -> bool {
     let flow = unit.flow();
     let mut simplifier = Simplifier {
         context: unit.context,
+        target: unit.options.target,
+        flushes_floats: unit.function.attributes.contains(FunctionAttributes::FLUSH_F32_DENORMALS),
         flow: &flow,
         facts: Facts::of_parameters(unit),
         aliases: Aliases::new(unit),

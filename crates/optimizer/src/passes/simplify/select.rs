@@ -1,7 +1,7 @@
 //! Rules for `select` and `freeze`.
 
 use ptxc_ir::IntPredicate::*;
-use ptxc_ir::{BinaryOp, CastOp, Intrinsic, Op, Type, Value};
+use ptxc_ir::{BinaryOp, CastOp, Flags, Intrinsic, Op, Type, Value};
 
 use super::Simplifier;
 use crate::fold;
@@ -34,6 +34,9 @@ impl Simplifier<'_, '_> {
         }
         let ty = self.body[a].ty;
         self.narrow_width(a)?;
+        if let Some(chosen) = self.tie_breaker(condition, a, b) {
+            return Some(chosen);
+        }
         if let [Some((CastOp::ZExt, x)), Some((CastOp::ZExt, y))] =
             [a, b].map(|arm| self.extension_of(arm))
             && (self.body[x].ty, self.body[y].ty) == (Type::I1, Type::I1)
@@ -47,11 +50,38 @@ impl Simplifier<'_, '_> {
                 let inverse = self.not(condition);
                 Some(self.cast(CastOp::ZExt, inverse, ty))
             }
+            (Some(if_true), Some(if_false))
+                if let Some(bit) = self.moved_bit(condition, [if_true, if_false], ty) =>
+            {
+                Some(bit)
+            }
             (Some(1), _) | (_, Some(0)) if a == condition || b == condition => Some(condition),
             _ => self
                 .floored(condition, a, b)
                 .or_else(|| self.selection_by_comparison(condition, a, b)),
         }
+    }
+
+    /// `x & 2 == 0 ? 0 : 16` is `(x & 2) << 3`. Triton's layouts are sums of these.
+    fn moved_bit(&mut self, condition: Value, arms: [u64; 2], ty: Type) -> Option<Value> {
+        let (predicate, moved) = match arms {
+            [0, moved] => (Eq, moved),
+            [moved, 0] => (Ne, moved),
+            _ => return None,
+        };
+        let masked = self.operand_of(condition, Op::ICmp(predicate))?;
+        let (_, bit) = self.with_constant(masked, BinaryOp::And)?;
+        let tests_bit =
+            self.body.as_bits(self.body.operands(condition)[1]) == Some(0) && bit.is_power_of_two();
+        (tests_bit && moved.is_power_of_two() && self.body[masked].ty == ty).then(|| {
+            let op = if moved > bit { BinaryOp::Shl } else { BinaryOp::LShr };
+            self.binary_constant(
+                op,
+                Flags::empty(),
+                masked,
+                moved.ilog2().abs_diff(bit.ilog2()).into(),
+            )
+        })
     }
 
     /// A select between the values that its condition compares.
