@@ -3,7 +3,8 @@
 use crate::gpu::{
     addresses, align_variables, argument_spaces, columns, constant_masks, dead_ends, division,
     fuse, gather_loads, guarded, narrow_indices, pack_phis, pair_halves, parallel_arrays, products,
-    short_division, sink, space_tests, spaces, stack_slots, strides, sums, twin_lanes, vectorize,
+    recompute, short_division, sink, space_tests, spaces, stack_slots, strides, sums, twin_lanes,
+    vectorize,
 };
 use crate::passes::loops::{
     batch, checks, counters, exits, fast_forward, hoist, lift_loads, neighbours, peel, promote,
@@ -76,6 +77,7 @@ pub(crate) const FUNCTION_PASSES: &[&FunctionPass] = &[
     &pair_halves::PASS,
     &twin_lanes::PASS,
     &columns::PASS,
+    &recompute::PASS,
     &neighbours::PASS,
     &parallel_arrays::PASS,
     &stack_slots::PASS,
@@ -323,6 +325,7 @@ fn finish(unit: &mut Unit) -> Outcome {
         unit.run(&counters::DOWN_PASS)?;
         unit.run(&scales::PASS)?;
         unit.run(&sink::PASS)?;
+        unit.run(&recompute::PASS)?;
         unit.run(&lift_loads::PASS)?;
         unit.run(&gather_loads::PASS)?;
         unit.run(&exits::PASS)?;

@@ -17,6 +17,7 @@ pub(crate) mod pack_phis;
 pub(crate) mod pair_halves;
 pub(crate) mod parallel_arrays;
 pub(crate) mod products;
+pub(crate) mod recompute;
 mod rewrite;
 pub(crate) mod short_division;
 pub(crate) mod sink;

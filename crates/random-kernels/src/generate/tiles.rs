@@ -73,6 +73,9 @@ impl Generator {
         let gaps: Vec<_> = (0..self.rng.usize(2..=5)).map(|_| self.rng.i64(0..8)).collect();
         let mut starts: Vec<_> =
             gaps.iter().map(|&gap| self.moved(&start, Operand::splat(&step.ty, gap))).collect();
+        // A tile's sums crowd the loop, and so change what is done with the code around it.
+        let sums = self.one_of(&[I32, I64.vector(16)]);
+        starts.push(self.constant(&sums));
         let trips = self.variable(&I32);
         starts.push(self.with_number("and", trips, 3));
         let (entry, header) = (self.leave(), self.new_block());
@@ -81,7 +84,7 @@ impl Generator {
         self.connect(entry, header, &starts, &[]);
         self.body.current = header;
         self.body.depth += 1;
-        let (left, phis) = phis.split_last().expect("there is a count");
+        let [phis @ .., sums, left] = &phis[..] else { unreachable!("both were added") };
         let mut nexts = Vec::new();
         for (index, phi) in phis.iter().enumerate() {
             let seen =
@@ -97,6 +100,8 @@ impl Generator {
             });
         }
         self.body.depth -= 1;
+        let more = self.with_number("mul", sums.clone(), 3);
+        nexts.push(self.keep(more));
         nexts.push(self.with_number("add", left.clone(), -1));
         let goes_on = self.compare("ne", left.clone(), Operand::splat(&I32, 0));
         let (back, exit) = self.branch(goes_on);
