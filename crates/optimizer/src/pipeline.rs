@@ -13,8 +13,8 @@ use crate::passes::loops::{
 use crate::passes::{
     constant_variables, dead_code, dead_symbols, flatten, hints, inherit_attributes, inline,
     load_phis, pointer_merges, redundant_phis, reflect, remarks, share, signatures, simplify,
-    split_objects, split_phis, sroa, stack_copies, tail_calls, thread_jumps, tidy_blocks,
-    unreachable, variables, variadics,
+    small_switches, split_objects, split_phis, sroa, stack_copies, tail_calls, thread_jumps,
+    tidy_blocks, unreachable, variables, variadics,
 };
 use crate::runner::{ModulePass, Outcome, Runner};
 use crate::unit::{FunctionPass, Size, Unit};
@@ -77,6 +77,7 @@ pub(crate) const FUNCTION_PASSES: &[&FunctionPass] = &[
     &pair_halves::PASS,
     &twin_lanes::PASS,
     &columns::PASS,
+    &small_switches::PASS,
     &recompute::PASS,
     &neighbours::PASS,
     &parallel_arrays::PASS,
@@ -220,7 +221,13 @@ fn clean_since(unit: &mut Unit, size: Size) -> Outcome {
 /// What would hide something from the passes above, and so waits until inlining is over.
 fn settle(unit: &mut Unit) -> Outcome {
     let mut changed = false;
-    for pass in [&space_tests::PASS, &constant_masks::PASS, &untangle::PASS, &peel::PASS] {
+    for pass in [
+        &space_tests::PASS,
+        &constant_masks::PASS,
+        &small_switches::PASS,
+        &untangle::PASS,
+        &peel::PASS,
+    ] {
         changed |= unit.run(pass)?;
     }
     if changed {

@@ -17,6 +17,7 @@ pub(crate) mod remarks;
 pub(crate) mod share;
 pub(crate) mod signatures;
 pub(crate) mod simplify;
+pub(crate) mod small_switches;
 pub(crate) mod split_objects;
 pub(crate) mod split_phis;
 pub(crate) mod sroa;

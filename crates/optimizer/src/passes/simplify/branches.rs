@@ -1,6 +1,6 @@
 //! Which edges are still taken, and the phis and terminators that depend on that.
 
-use ptxc_ir::{Block, EntityRef, Op, Value};
+use ptxc_ir::{BinaryOp, Block, CastOp, EntityRef, Op, Value};
 
 use super::{Exits, Simplifier};
 use crate::cfg;
@@ -88,6 +88,51 @@ impl Simplifier<'_, '_> {
                 self.body.operands_mut(phi)[own] = other;
                 self.changed = true;
             }
+        }
+    }
+
+    /// What a branch passes to a phi need only be right when it goes that way. Rust's ranges step by
+    /// `i + (i < end)`, and go round only if `i < end`.
+    pub(super) fn decide_phi_entries(&mut self, branch: Value) {
+        let Op::Branch(targets, _) = self.body[branch].op else { return };
+        let (block, condition) = (self.block, self.body.operands(branch)[0]);
+        for (target, holds) in targets.into_iter().zip([true, false]) {
+            if targets[0] == targets[1] || self.flow.graph.predecessors(target).len() != 2 {
+                continue;
+            }
+            for index in 0..self.body.phis(target).len() {
+                let phi = self.body.instructions(target)[index];
+                let Some(own) = self.body.blocks_of(phi).iter().position(|&from| from == block)
+                else {
+                    continue;
+                };
+                let entry = self.body.resolve(self.body.operands(phi)[own]);
+                if let Some(decided) = self.given(entry, condition, holds) {
+                    self.body.operands_mut(phi)[own] = decided;
+                    self.changed = true;
+                }
+            }
+        }
+    }
+
+    /// A simpler form of `value`, for when `condition` is `holds`.
+    fn given(&mut self, value: Value, condition: Value, holds: bool) -> Option<Value> {
+        match (self.body[value].op, self.body.operands(value)) {
+            (Op::Select, &[tested, if_true, if_false]) if tested == condition => {
+                Some(if holds { if_true } else { if_false })
+            }
+            (Op::Binary(BinaryOp::Add), &[left, right]) if self.narrow_width(value).is_some() => {
+                let is_step =
+                    |step| self.operand_of(step, Op::Cast(CastOp::ZExt)) == Some(condition);
+                let start = if is_step(right) { left } else { is_step(left).then_some(right)? };
+                Some(self.binary_constant(
+                    BinaryOp::Add,
+                    self.body[value].flags,
+                    start,
+                    holds.into(),
+                ))
+            }
+            _ => None,
         }
     }
 

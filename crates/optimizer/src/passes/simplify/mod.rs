@@ -150,6 +150,7 @@ impl Simplifier<'_, '_> {
         self.exits[block.index()] =
             if is_impossible { self.dead_end(terminator) } else { self.terminator(terminator) };
         self.pin_phi_entries();
+        self.decide_phi_entries(terminator);
         self.kept.push(terminator);
         self.history.leave(block);
         if std::mem::take(&mut self.has_dead_stores) {
