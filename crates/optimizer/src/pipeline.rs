@@ -11,10 +11,10 @@ use crate::passes::loops::{
     rotate, scales, streams, unroll, unswitch, untangle, whole_trips,
 };
 use crate::passes::{
-    constant_variables, dead_code, dead_symbols, flatten, hints, inherit_attributes, inline,
-    load_phis, pointer_merges, redundant_phis, reflect, remarks, share, signatures, simplify,
-    small_switches, split_objects, split_phis, sroa, stack_copies, tail_calls, thread_jumps,
-    tidy_blocks, unreachable, variables, variadics,
+    common_accesses, constant_variables, dead_code, dead_symbols, flatten, hints,
+    inherit_attributes, inline, load_phis, pointer_merges, redundant_phis, reflect, remarks, share,
+    signatures, simplify, small_switches, split_objects, split_phis, sroa, stack_copies,
+    switch_tables, tail_calls, thread_jumps, tidy_blocks, unreachable, variables, variadics,
 };
 use crate::runner::{ModulePass, Outcome, Runner};
 use crate::unit::{FunctionPass, Size, Unit};
@@ -77,6 +77,8 @@ pub(crate) const FUNCTION_PASSES: &[&FunctionPass] = &[
     &pair_halves::PASS,
     &twin_lanes::PASS,
     &columns::PASS,
+    &common_accesses::PASS,
+    &switch_tables::PASS,
     &small_switches::PASS,
     &recompute::PASS,
     &neighbours::PASS,
@@ -224,7 +226,7 @@ fn settle(unit: &mut Unit) -> Outcome {
     for pass in [
         &space_tests::PASS,
         &constant_masks::PASS,
-        &small_switches::PASS,
+        &switch_tables::PASS,
         &untangle::PASS,
         &peel::PASS,
     ] {
@@ -247,10 +249,14 @@ fn settle(unit: &mut Unit) -> Outcome {
     changed |= unit.run(&load_phis::PASS)?;
     let is_flatter = unit.run(&flatten::PASS)?;
     changed |= is_flatter;
+    if is_flatter {
+        unit.run(&load_phis::PASS)?;
+    }
     if changed {
         clean_since(unit, size)?;
     }
     let lost_exits = take_tests_out_of_loops(unit)?;
+    merge_ways(unit)?;
     for _ in 0..NESTING_ROUNDS {
         if !unit.run(&fast_forward::PASS)? {
             break;
@@ -299,6 +305,20 @@ fn take_tests_out_of_loops(unit: &mut Unit) -> Outcome<bool> {
     Ok(lost_checks)
 }
 
+/// Makes selects of the branches that unswitching has left.
+fn merge_ways(unit: &mut Unit) -> Outcome {
+    let has_new_branches = unit.run(&small_switches::PASS)?;
+    if has_new_branches {
+        clean(unit)?;
+    }
+    if unit.run(&common_accesses::PASS)? || has_new_branches {
+        unit.run(&dead_code::PASS)?;
+        unit.run(&flatten::PASS)?;
+        clean(unit)?;
+    }
+    Ok(())
+}
+
 /// Shapes simplified code for the GPU.
 fn finish(unit: &mut Unit) -> Outcome {
     if !unit.may_optimize() {
@@ -327,7 +347,9 @@ fn finish(unit: &mut Unit) -> Outcome {
     unit.run(&twin_lanes::PASS)?;
     unit.run(&pair_halves::PASS)?;
     if unit.flow().has_cycles() {
-        unit.run(&neighbours::PASS)?;
+        if unit.run(&neighbours::PASS)? {
+            unit.run(&simplify::PASS)?;
+        }
         unit.run(&dead_code::PASS)?;
         unit.run(&counters::DOWN_PASS)?;
         unit.run(&scales::PASS)?;

@@ -98,6 +98,12 @@ impl Selector<'_> {
             Intrinsic::LeadingZeros => {
                 (Opcode::Clz, self.extend(value, bits, false), class.bits() - bits)
             }
+            // ptxas takes ten instructions to count leading zeros in two words.
+            _ if bits == 64 => {
+                let borrowed = self.int_binary_constant(Add, 64, value, u64::MAX);
+                let inverse = self.int_binary_constant(Xor, 64, value, u64::MAX);
+                (Opcode::Popc, self.int_binary(And, 64, borrowed, inverse), 0)
+            }
             _ => {
                 let stop = self.ones(class.bits(), bits..class.bits());
                 let stopped = self.int_binary(Or, class.bits(), value, stop);

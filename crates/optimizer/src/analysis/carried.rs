@@ -27,6 +27,9 @@ impl<'a> Carried<'a> {
         if self.flow.is_tangled(self.header) {
             return fact;
         }
+        if let Some(tested) = self.tested(phi) {
+            fact = fact.intersection(&tested);
+        }
         if !fact.is_non_negative() && self.prove_not_negative(phi).is_some() {
             fact.smin = 0;
         }
@@ -34,6 +37,32 @@ impl<'a> Carried<'a> {
             fact.zeros |= low_bits(self.trailing_zeros(phi).unwrap_or(0)) & fact.mask();
         }
         fact.tightened()
+    }
+
+    /// What the loop's own test says: `while v > 0` has only a positive `v` in it.
+    fn tested(&self, phi: Value) -> Option<Fact> {
+        let Self { facts, body, flow, header } = *self;
+        let on_edge = |(from, value): (Block, Value)| {
+            let (value, branch) = (body.resolve(value), body.terminator(from));
+            if !flow.is_back_edge(from, header) {
+                // More may be known of its operand here than where it was extended.
+                let is_extension = matches!(body[value].op, Op::Cast(CastOp::SExt | CastOp::ZExt));
+                let derived = is_extension.then(|| facts.derive(body, value)).flatten();
+                return derived.map(|derived| derived.0).or_else(|| facts.of(body, value));
+            }
+            let Op::Branch([if_true, if_false], _) = body[branch].op else { return None };
+            let test = body.resolve(body.operands(branch)[0]);
+            let (Op::ICmp(predicate), &[left, right]) = (body[test].op, body.operands(test)) else {
+                return None;
+            };
+            (body.resolve(left) == value && if_true != if_false).then_some(())?;
+            let (width, bound) = (body[phi].ty.int_bits()?, body.as_bits(right)?);
+            let predicate = if if_true == header { predicate } else { predicate.inverse() };
+            Some(Fact::unknown(width).given(predicate, &Fact::exactly(bound, width)))
+        };
+        let mut edges = body.incoming(phi).map(on_edge);
+        let (first, second) = (edges.next()??, edges.next()??);
+        edges.next().is_none().then(|| first.union(&second))
     }
 
     fn prove_not_negative(&self, phi: Value) -> Option<()> {

@@ -1,5 +1,6 @@
 //! The passes that know nothing of PTX, one to a file or folder.
 
+pub(crate) mod common_accesses;
 pub(crate) mod constant_variables;
 pub(crate) mod dead_code;
 pub(crate) mod dead_symbols;
@@ -22,6 +23,7 @@ pub(crate) mod split_objects;
 pub(crate) mod split_phis;
 pub(crate) mod sroa;
 pub(crate) mod stack_copies;
+pub(crate) mod switch_tables;
 pub(crate) mod tail_calls;
 pub(crate) mod thread_jumps;
 pub(crate) mod tidy_blocks;

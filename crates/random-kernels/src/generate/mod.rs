@@ -6,6 +6,7 @@
 mod arithmetic;
 mod builder;
 mod calls;
+mod choices;
 mod control;
 mod idioms;
 mod kernel;
@@ -53,6 +54,9 @@ const STATEMENTS: &[(u32, Statement)] = &[
     (1, Generator::atomic_operation),
     (4, Generator::conditional),
     (1, Generator::switch),
+    (1, Generator::table_switch),
+    (2, Generator::alike_ways),
+    (1, Generator::best_element),
     (3, Generator::counted_loop),
     (3, Generator::array_loop),
     (1, Generator::tile_loop),

@@ -37,6 +37,11 @@ impl Simplifier<'_, '_> {
         if let Some(chosen) = self.fold_into_arms(Op::Binary(op), self.body[a].ty, a, Some(b)) {
             return Some(chosen);
         }
+        if matches!(op, Add | Or | Xor)
+            && let Some(reversed) = self.reversal(a, b, width)
+        {
+            return Some(reversed);
+        }
         let simpler = match op {
             Add => self.add(flags, a, b, width),
             Sub => self.subtract(flags, a, b, width),

@@ -6,6 +6,9 @@ use ptxc_ir::{AddressSpace, BinaryOp, Flags, Op, Type, Value};
 use super::Simplifier;
 use crate::analysis::low_bits;
 
+/// How deeply selects are looked into.
+const CHOICES: u32 = 3;
+
 impl Simplifier<'_, '_> {
     pub(super) fn conversion(
         &mut self,
@@ -47,9 +50,25 @@ impl Simplifier<'_, '_> {
                 Some(self.emit(Op::Cast(ZExt), ty, Flags::NON_NEGATIVE, &[value]))
             }
             SiToFp | UiToFp => self.narrow_int_to_float(op, value, ty),
+            FpTrunc if self.is_widened_choice(value, ty, CHOICES) => {
+                let [condition, if_true, if_false] = self.arms_of(value)?;
+                let [if_true, if_false] =
+                    [if_true, if_false].map(|arm| self.cast(FpTrunc, arm, ty));
+                Some(self.select(condition, if_true, if_false))
+            }
             FpTrunc => self.narrow_float_operation(value, ty),
             _ => None,
         }
+    }
+
+    /// Whether `value` selects among constants and numbers of type `ty`, as C's `x > 1.0 ? 1.0 : x` does.
+    fn is_widened_choice(&self, value: Value, ty: Type, depth: u32) -> bool {
+        let is_free = |&arm: &Value| {
+            self.body[arm].op.is_constant()
+                || self.operand_of(arm, Op::Cast(FpExt)).is_some_and(|x| self.body[x].ty == ty)
+                || self.is_widened_choice(arm, ty, depth - 1)
+        };
+        depth > 0 && self.arms_of(value).is_some_and(|[_, arms @ ..]| arms.iter().all(is_free))
     }
 
     /// `outer(middle)`, where `middle` is an `inner` cast.
@@ -94,6 +113,11 @@ impl Simplifier<'_, '_> {
                     && self.body[middle].ty.address_space() == Some(AddressSpace::GENERIC) =>
             {
                 source
+            }
+            (SiToFp, FpToSi) | (UiToFp, FpToSi | FpToUi)
+                if from.int_bits()? <= self.body[middle].ty.float_type()?.fraction_bits() =>
+            {
+                self.resize(if inner == SiToFp { SExt } else { ZExt }, source, ty)
             }
             (SExt, SiToFp) => self.cast(SiToFp, source, ty),
             (ZExt, SiToFp | UiToFp) => self.cast(UiToFp, source, ty),

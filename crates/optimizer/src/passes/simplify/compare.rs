@@ -62,6 +62,9 @@ impl Simplifier<'_, '_> {
         {
             return Some(if predicate == Ne { differ } else { self.not(differ) });
         }
+        if predicate.is_signed() && left.width < 32 && matches!(self.body[a].op, Op::Load(_)) {
+            self.body[a].flags |= Flags::READ_SIGNED;
+        }
         if let Some(narrow) = self.compare_narrower(predicate, (a, &left), (b, &right)) {
             return Some(narrow);
         }

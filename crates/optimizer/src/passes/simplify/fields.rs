@@ -104,9 +104,7 @@ impl Simplifier<'_, '_> {
 
     /// Two operands without a bit in common, for which `+`, `|` and `^` are the same.
     fn join_fields(&mut self, op: BinaryOp, a: Value, b: Value) -> Option<Value> {
-        if !matches!(op, Add | Or | Xor)
-            || self.fact(a)?.possible_ones() & self.fact(b)?.possible_ones() != 0
-        {
+        if !matches!(op, Add | Or | Xor) || !self.are_apart(a, b) {
             return None;
         }
         if let Some(field) = self.as_one_field(a, b) {

@@ -20,6 +20,7 @@ mod intrinsics;
 mod memory;
 mod merging;
 mod outcomes;
+mod permutations;
 mod select;
 
 use std::mem::discriminant;
