@@ -331,8 +331,7 @@ fn finish(unit: &mut Unit) -> Outcome {
         unit.run(&dead_code::PASS)?;
     }
     shape_loops(unit)?;
-    unit.run(&division::PASS)?;
-    if unit.run(&strides::PASS)? {
+    if unit.run(&division::PASS)? | unit.run(&strides::PASS)? {
         unit.run(&dead_code::PASS)?;
     }
     if unit.run(&addresses::PASS)? {

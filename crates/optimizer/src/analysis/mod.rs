@@ -17,10 +17,10 @@ pub(crate) use fact::Fact;
 pub(crate) use facts::{Facts, Saved};
 pub(crate) use index::{Reading, Term};
 pub(crate) use pointer::{Object, Pointer, split_constant_offset};
-use ptxc_ir::{Align, BinaryOp, Body, Context, EntityRef, Op, Type, Value};
+use ptxc_ir::{Align, BinaryOp, Block, Body, Context, EntityRef, Op, Type, Value};
 pub(crate) use ptxc_ir::{low_bits, sign_extend};
 
-use crate::unit::Unit;
+use crate::unit::{Flow, Unit};
 
 /// Whether an instruction may run where it would not have: it has no effect and cannot fault.
 #[inline]
@@ -82,6 +82,21 @@ pub(crate) fn use_counts(body: &Body) -> Vec<u32> {
         body.operands(value).iter().for_each(|operand| uses[operand.index()] += 1);
     }
     uses
+}
+
+/// The last instructions that are certain to have run at the end of `block`, latest first.
+pub(crate) fn way_back<'a>(
+    body: &'a Body,
+    flow: &'a Flow,
+    block: Block,
+) -> impl Iterator<Item = Value> + 'a {
+    const INSTRUCTIONS: usize = 48;
+    let only_predecessor = |&block: &Block| match flow.graph.predecessors(block) {
+        &[only] => Some(only),
+        _ => None,
+    };
+    let blocks = std::iter::successors(Some(block), only_predecessor);
+    blocks.flat_map(|block| body.instructions(block).iter().rev().copied()).take(INSTRUCTIONS)
 }
 
 /// Whether a load cannot fault wherever it stands: it reads a known part of a known object.

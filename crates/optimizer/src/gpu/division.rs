@@ -1,14 +1,15 @@
 //! Replaces integer division, which is a routine on a GPU, with cheaper arithmetic.
 //!
 //! A constant divisor becomes a multiplication (Granlund and Montgomery, 1994), as narrow as the
-//! dividend's range allows. A remainder reuses the quotient of the same numbers.
+//! dividend's range allows. A remainder reuses the quotient of the same numbers, and one that is only
+//! compared with zero needs none.
 
-use ptxc_ir::BinaryOp::{self, AShr, Add, LShr, Mul, SDiv, SRem, Sub, UDiv, URem};
-use ptxc_ir::{Body, CastOp, Flags, Op, Type, Value};
+use ptxc_ir::BinaryOp::{self, AShr, Add, LShr, Mul, SDiv, SRem, Shl, Sub, UDiv, URem};
+use ptxc_ir::{Body, CastOp, EntityRef, Flags, IntPredicate, Intrinsic, Op, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::rewrite::Rewriter;
-use crate::analysis::{Facts, low_bits};
+use crate::analysis::{Facts, low_bits, use_counts};
 use crate::unit::{FunctionPass, Unit};
 
 pub(crate) const PASS: FunctionPass = FunctionPass { name: "division", run };
@@ -53,8 +54,40 @@ fn run(unit: &mut Unit) -> bool {
         Some((value, Plan { signed, largest: dividend.umax, fits_word, has_quotient }))
     };
     let plans: FxHashMap<_, _> = found.into_iter().filter_map(plan).collect();
+    let uses = use_counts(body);
+    let tested_remainder = |test: Value| {
+        let (Op::ICmp(IntPredicate::Eq | IntPredicate::Ne), &[remainder, zero]) =
+            (body[test].op, body.operands(test))
+        else {
+            return None;
+        };
+        let plan = plans.get(&remainder).filter(|plan| !plan.has_quotient)?;
+        let divisor = body.operands(remainder)[1];
+        let divisor = if plan.signed {
+            body.as_signed(divisor)?.unsigned_abs()
+        } else {
+            body.as_bits(divisor)?
+        };
+        let is_only_tested = matches!(body[remainder].op, Op::Binary(URem | SRem))
+            && uses[remainder.index()] == 1
+            && body.as_bits(zero) == Some(0);
+        (is_only_tested && divisor.count_ones() > 1).then_some((remainder, divisor))
+    };
+    let tested: FxHashMap<_, _> = body.all_instructions().filter_map(tested_remainder).collect();
     Rewriter::run(unit.body, flow.dominators(), |rewriter, value| match rewriter.body[value].op {
-        Op::Binary(op) if op.is_division() => rewrite(rewriter, value, op, plans.get(&value)?),
+        Op::Binary(op) if op.is_division() && !tested.contains_key(&value) => {
+            rewrite(rewriter, value, op, plans.get(&value)?)
+        }
+        Op::ICmp(predicate) => {
+            let remainder = rewriter.body.operands(value)[0];
+            let (divisor, mut math) =
+                (*tested.get(&remainder)?, Arithmetic::new(rewriter, plans.get(&remainder)?));
+            let dividend = math.resize(math.rewriter.body.operands(remainder)[0], math.width);
+            let operands = math.divisibility(dividend, divisor);
+            let test =
+                if predicate == IntPredicate::Eq { IntPredicate::Ule } else { IntPredicate::Ugt };
+            Some(rewriter.append(Op::ICmp(test), Type::I1, Flags::empty(), &operands))
+        }
         _ => None,
     })
 }
@@ -71,8 +104,7 @@ struct Plan {
 fn rewrite(rewriter: &mut Rewriter, value: Value, op: BinaryOp, plan: &Plan) -> Option<Value> {
     let (node, operands) = (rewriter.body[value], rewriter.body.operands(value));
     let (left, right) = (operands[0], operands[1]);
-    let mut math =
-        Arithmetic { rewriter, width: if plan.fits_word { 32 } else { 64 }, signed: plan.signed };
+    let mut math = Arithmetic::new(rewriter, plan);
     let [dividend, divisor] = [left, right].map(|operand| math.resize(operand, math.width));
     let wants_remainder = matches!(op, URem | SRem);
     let quotient = match math.rewriter.body.as_bits(divisor) {
@@ -89,7 +121,13 @@ fn rewrite(rewriter: &mut Rewriter, value: Value, op: BinaryOp, plan: &Plan) -> 
         None => math.binary(if plan.signed { SDiv } else { UDiv }, dividend, divisor),
     };
     let result = if wants_remainder {
-        let whole = math.binary(Mul, quotient, divisor);
+        let whole = match math.rewriter.body.as_bits(divisor) {
+            // Two shifts are one mask, and a product would not be.
+            Some(power) if power.is_power_of_two() => {
+                math.with_constant(Shl, quotient, power.ilog2().into())
+            }
+            _ => math.binary(Mul, quotient, divisor),
+        };
         math.binary(Sub, dividend, whole)
     } else {
         quotient
@@ -104,7 +142,11 @@ struct Arithmetic<'a, 'b> {
     signed: bool,
 }
 
-impl Arithmetic<'_, '_> {
+impl<'a, 'b> Arithmetic<'a, 'b> {
+    fn new(rewriter: &'a mut Rewriter<'b>, plan: &Plan) -> Self {
+        Self { rewriter, width: if plan.fits_word { 32 } else { 64 }, signed: plan.signed }
+    }
+
     fn binary(&mut self, op: BinaryOp, left: Value, right: Value) -> Value {
         self.rewriter.pure(
             Op::Binary(op),
@@ -155,12 +197,32 @@ impl Arithmetic<'_, '_> {
             true => (self.rewriter.body.as_signed(divisor)? >> zeros) as u64,
             false => self.rewriter.body.as_bits(divisor)? >> zeros,
         };
-        // Each of Newton's steps doubles the number of bits that are right.
-        let inverse = (0..5)
-            .fold(odd, |guess, _| guess.wrapping_mul(2u64.wrapping_sub(odd.wrapping_mul(guess))));
         let shifted =
             self.with_constant(if self.signed { AShr } else { LShr }, dividend, zeros.into());
-        Some(self.with_constant(Mul, shifted, inverse))
+        Some(self.with_constant(Mul, shifted, inverse(odd)))
+    }
+
+    /// A number, and the most that it is if the dividend is a multiple of `divisor`. The inverse takes
+    /// multiples to their quotients, and everything else further up.
+    fn divisibility(&mut self, dividend: Value, divisor: u64) -> [Value; 2] {
+        let (ty, zeros) = (Type::int(self.width), divisor.trailing_zeros());
+        let odd = divisor >> zeros;
+        let (bias, limit) = match low_bits(self.width - 1) / odd & !low_bits(zeros) {
+            bias if self.signed => (bias, (2 * bias) >> zeros),
+            _ => (0, low_bits(self.width) / divisor),
+        };
+        let product = self.with_constant(Mul, dividend, inverse(odd));
+        let mut number = self.with_constant(Add, product, bias);
+        if zeros > 0 {
+            let operands = [number, number, self.rewriter.body.bits(ty, zeros.into())];
+            number = self.rewriter.pure(
+                Op::Intrinsic(Intrinsic::FunnelRight),
+                ty,
+                Flags::empty(),
+                &operands,
+            );
+        }
+        [number, self.rewriter.body.bits(ty, limit)]
     }
 
     fn unsigned_quotient(&mut self, dividend: Value, divisor: u64, largest: u64) -> Value {
@@ -198,7 +260,7 @@ impl Arithmetic<'_, '_> {
     fn signed_quotient(&mut self, dividend: Value, divisor: i64) -> Value {
         let (width, magnitude) = (self.width, divisor.unsigned_abs());
         let sign_bit = u64::from(width - 1);
-        let quotient = match reciprocal(magnitude, 1 << sign_bit, width..2 * width) {
+        let quotient = match reciprocal(magnitude, low_bits(width - 1), width..2 * width) {
             _ if magnitude == 1 => dividend,
             Some((factor, shift)) if !magnitude.is_power_of_two() => {
                 let mut high = self.multiply_high(dividend, factor as u64);
@@ -213,7 +275,11 @@ impl Arithmetic<'_, '_> {
                 self.binary(Add, floor, is_negative)
             }
             _ => {
-                let sign = self.with_constant(AShr, dividend, sign_bit);
+                let sign = if magnitude == 2 {
+                    dividend
+                } else {
+                    self.with_constant(AShr, dividend, sign_bit)
+                };
                 let bias = self.with_constant(LShr, sign, (width - magnitude.ilog2()).into());
                 let biased = self.binary(Add, dividend, bias);
                 self.with_constant(AShr, biased, magnitude.ilog2().into())
@@ -225,6 +291,11 @@ impl Arithmetic<'_, '_> {
         let zero = self.rewriter.body.zero(Type::int(width));
         self.binary(Sub, zero, quotient)
     }
+}
+
+/// What an odd number times gives 1. Each of Newton's steps doubles the number of bits that are right.
+fn inverse(odd: u64) -> u64 {
+    (0..5).fold(odd, |guess, _| guess.wrapping_mul(2u64.wrapping_sub(odd.wrapping_mul(guess))))
 }
 
 /// The factor and the lowest of `shifts` with which `n * factor >> shift` is `n / divisor` for every

@@ -1,6 +1,9 @@
 //! Replaces branches around a little code without effects by selects and joined conditions.
 
+use std::hash::{Hash, Hasher};
+
 use ptxc_ir::{Block, Body, Builder, Context, EntityRef, Op, Type, Unroll, Value};
+use rustc_hash::{FxHashMap, FxHasher};
 
 use crate::analysis::{cost, is_speculatable};
 use crate::cfg;
@@ -11,6 +14,8 @@ pub(crate) const PASS: FunctionPass = FunctionPass { name: "flatten", run };
 
 /// The most that the arms of one branch may cost together.
 const ARM_COST: u32 = 6;
+/// The same if another branch does the very same, since value numbering then leaves one of them.
+const REPEATED_ARM_COST: u32 = 24;
 /// The most that computing a second condition may cost.
 const CONDITION_COST: u32 = 4;
 const SELECTS: usize = 8;
@@ -24,6 +29,8 @@ struct Flattener<'a> {
     body: &'a mut Body,
     /// The number of predecessors of each block.
     entries: Vec<u32>,
+    /// How many branches have each [`fingerprint`].
+    repeats: FxHashMap<u64, u32>,
 }
 
 fn run(unit: &mut Unit) -> bool {
@@ -31,7 +38,11 @@ fn run(unit: &mut Unit) -> bool {
         let flow = unit.flow();
         let blocks = (0..unit.body.block_count()).map(Block::new);
         let entries = blocks.map(|block| flow.graph.predecessors(block).len() as u32).collect();
-        let mut flattener = Flattener { context: unit.context, body: unit.body, entries };
+        let mut repeats = FxHashMap::default();
+        for print in flow.graph.order().iter().filter_map(|&block| fingerprint(unit.body, block)) {
+            *repeats.entry(print).or_default() += 1;
+        }
+        let mut flattener = Flattener { context: unit.context, body: unit.body, entries, repeats };
         let mut changed = false;
         for &block in flow.graph.order() {
             while flattener
@@ -57,6 +68,26 @@ fn arm_cost(context: &Context, body: &Body, block: Block) -> Option<u32> {
     let may_move = rest.len() <= 4 * ARM_COST as usize
         && rest.iter().all(|&value| is_speculatable(context, body, value));
     may_move.then(|| rest.iter().map(|&value| cost(body, value)).sum())
+}
+
+/// A hash of a branch's condition and of what its short arms compute.
+fn fingerprint(body: &Body, block: Block) -> Option<u64> {
+    let branch = body.terminator(block);
+    let Op::Branch(arms @ [first, second], _) = body[branch].op else { return None };
+    let is_short = |arm| body.instructions(arm).len() <= REPEATED_ARM_COST as usize;
+    (body.successors(first) == body.successors(second) && arms.into_iter().all(is_short))
+        .then_some(())?;
+    let mut hasher = FxHasher::default();
+    body.operands(branch).hash(&mut hasher);
+    for arm in arms.map(|arm| body.instructions(arm)) {
+        for &value in &arm[..arm.len() - 1] {
+            body[value].op.hash(&mut hasher);
+            for operand in body.operands(value) {
+                arm.iter().position(|own| own == operand).ok_or(operand).hash(&mut hasher);
+            }
+        }
+    }
+    Some(hasher.finish())
 }
 
 /// Whether `join` ends a branch around one block, which this pass would turn into selects.
@@ -115,7 +146,9 @@ impl Flattener<'_> {
             [_, Some((next, total))] if next == targets[0] => (next, [block, targets[1]], total),
             _ => return None,
         };
-        if total > ARM_COST
+        let is_repeated =
+            || fingerprint(self.body, block).and_then(|print| self.repeats.get(&print)) > Some(&1);
+        if total > ARM_COST && (total > REPEATED_ARM_COST || !is_repeated())
             || self.entries[join.index()] > PREDECESSORS
             || self.differences(join, arms) > SELECTS
         {

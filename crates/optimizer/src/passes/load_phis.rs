@@ -5,13 +5,14 @@ use ptxc_ir::{Block, Effects, Op, Type, Value};
 use smallvec::SmallVec;
 
 use crate::analysis::alias::{Aliases, Region};
+use crate::analysis::way_back;
 use crate::unit::{Flow, FunctionPass, Unit};
 use crate::{cfg, duplicate};
 
 pub(crate) const PASS: FunctionPass = FunctionPass { name: "load-phis", run };
 
 const PREDECESSORS: usize = 4;
-/// How many instructions are looked at after a join, and on each way into it.
+/// How many instructions are looked at after a join.
 const INSTRUCTIONS: usize = 48;
 
 struct Finder<'a, 'u> {
@@ -162,18 +163,4 @@ impl Finder<'_, '_> {
                 && self.is_plain(value)
         })
     }
-}
-
-/// The last instructions that are certain to have run at the end of `block`, latest first.
-fn way_back<'a>(
-    body: &'a ptxc_ir::Body,
-    flow: &'a Flow,
-    block: Block,
-) -> impl Iterator<Item = Value> + 'a {
-    let only_predecessor = |&block: &Block| match flow.graph.predecessors(block) {
-        &[only] => Some(only),
-        _ => None,
-    };
-    let blocks = std::iter::successors(Some(block), only_predecessor);
-    blocks.flat_map(|block| body.instructions(block).iter().rev().copied()).take(INSTRUCTIONS)
 }

@@ -1,11 +1,11 @@
 //! Turns a load through a phi or select of stack addresses into a phi or select of loads, which
 //! frees the objects for `sroa`. C++ leaves these wherever `min` returns a reference.
 
-use ptxc_ir::{Align, Block, Builder, Effects, EntityRef, Intrinsic, Op, Type, Value};
+use ptxc_ir::{Align, Block, Builder, Effects, EntityRef, Flags, Intrinsic, Op, Type, Value};
 use smallvec::SmallVec;
 
-use crate::analysis::{Object, is_readable, split_constant_offset};
-use crate::unit::{FunctionPass, Unit};
+use crate::analysis::{Object, is_readable, split_constant_offset, way_back};
+use crate::unit::{Flow, FunctionPass, Unit};
 
 pub(crate) const PASS: FunctionPass = FunctionPass { name: "pointer-merges", run };
 
@@ -25,7 +25,7 @@ fn run(unit: &mut Unit) -> bool {
     if !unit.has_stack_objects() {
         return false;
     }
-    let mut changed = false;
+    let (flow, mut changed) = (unit.flow(), false);
     let mut instructions = Vec::new();
     for block in (0..unit.body.block_count()).map(Block::new) {
         if !unit.body.instructions(block).iter().any(|&value| merged_read(unit, value).is_some()) {
@@ -37,12 +37,12 @@ fn run(unit: &mut Unit) -> bool {
         for value in instructions.drain(..) {
             let merged =
                 merged_read(unit, value).and_then(|(merge, read)| match unit.body[merge].op {
-                    Op::Select => can_read(unit, merge, read, DEPTH).then(|| {
+                    Op::Select => can_read(unit, (&flow, block), merge, read, DEPTH).then(|| {
                         let location = unit.body.location(value);
                         load(&mut Builder { body: unit.body, block, location }, merge, read, DEPTH)
                     }),
                     _ if is_untouched && unit.body.instructions(block)[..phis].contains(&merge) => {
-                        load_in_predecessors(unit, block, merge, read)
+                        load_in_predecessors(unit, &flow, block, merge, read)
                             .inspect(|&phi| new_phis.push(phi))
                     }
                     _ => None,
@@ -91,18 +91,33 @@ fn merged_read(unit: &Unit, load: Value) -> Option<(Value, Read)> {
     is_wanted.then_some((merge, Read { ty: body[load].ty, offset, align: access.align }))
 }
 
-fn can_read(unit: &Unit, address: Value, read: Read, depth: u32) -> bool {
+/// Whether the read cannot fault at the end of a block.
+fn can_read(unit: &Unit, end: (&Flow, Block), address: Value, read: Read, depth: u32) -> bool {
     match (unit.body[address].op, depth.checked_sub(1)) {
-        (Op::Select, Some(depth)) => {
-            unit.body.operands(address)[1..].iter().all(|&arm| can_read(unit, arm, read, depth))
+        (Op::Select, Some(depth)) => unit.body.operands(address)[1..]
+            .iter()
+            .all(|&arm| can_read(unit, end, arm, read, depth)),
+        _ => {
+            is_readable(
+                unit,
+                (address, read.offset),
+                unit.context.types.store_size(read.ty),
+                read.align,
+            ) || has_been_read(unit, end, address, read)
         }
-        _ => is_readable(
-            unit,
-            (address, read.offset),
-            unit.context.types.store_size(read.ty),
-            read.align,
-        ),
     }
+}
+
+/// A call since then could have freed the memory.
+fn has_been_read(unit: &Unit, (flow, block): (&Flow, Block), address: Value, read: Read) -> bool {
+    let body = &*unit.body;
+    let mut earlier =
+        way_back(body, flow, block).take_while(|&value| !matches!(body[value].op, Op::Call(_)));
+    earlier.any(|value| {
+        matches!(body[value].op, Op::Load(access) if access.align >= read.align)
+            && (body.operands(value)[0], body[value].ty, read.offset) == (address, read.ty, 0)
+            && !body[value].flags.contains(Flags::VOLATILE)
+    })
 }
 
 /// Loads both arms of the selects down to `depth`.
@@ -118,7 +133,13 @@ fn load(builder: &mut Builder, address: Value, read: Read, depth: u32) -> Value 
 }
 
 /// Returns the new phi, which stands in no block yet.
-fn load_in_predecessors(unit: &mut Unit, block: Block, phi: Value, read: Read) -> Option<Value> {
+fn load_in_predecessors(
+    unit: &mut Unit,
+    flow: &Flow,
+    block: Block,
+    phi: Value,
+    read: Read,
+) -> Option<Value> {
     let entries: SmallVec<[_; 4]> = unit.body.incoming(phi).collect();
     // A pointer that steps through a loop would be chased forever.
     let is_possible = |&(from, address): &(Block, Value)| {
@@ -126,7 +147,8 @@ fn load_in_predecessors(unit: &mut Unit, block: Block, phi: Value, read: Read) -
             && unit.body.operands(address)[0] == phi;
         from != block
             && !steps
-            && (unit.body.successors(from).len() == 1 || can_read(unit, address, read, 0))
+            && (unit.body.successors(from).len() == 1
+                || can_read(unit, (flow, from), address, read, 0))
     };
     if !entries.iter().all(is_possible) {
         return None;

@@ -13,6 +13,12 @@ impl Simplifier<'_, '_> {
     pub(super) fn without_unused_bits(&self, mut value: Value, demanded: u64) -> Option<Value> {
         let original = value;
         for _ in 0..4 {
+            if let Some((dividend, divisor)) = self.with_constant(value, SRem)
+                && demanded >> divisor.trailing_zeros().min(63) == 0
+            {
+                value = dividend;
+                continue;
+            }
             let Op::Binary(op @ (And | Or | Xor | Add)) = self.body[value].op else { break };
             let (left, right) = self.operands_of(value, op)?;
             let is_neutral = |operand, other| {

@@ -51,6 +51,8 @@ impl Simplifier<'_, '_> {
         let (left, right) = (self.fact(a)?, self.fact(b)?);
         let decided = (a == b).then(|| holds_for(predicate, 0, 0));
         let decided = decided.or_else(|| left.compare(predicate, &right));
+        let decided = decided.or_else(|| self.by_extreme(predicate, a, b));
+        let decided = decided.or_else(|| self.by_extreme(predicate.swapped(), b, a));
         if let Some(holds) = decided.or_else(|| self.conditions.decide(predicate, a, b)) {
             return Some(self.truth(holds));
         }
@@ -72,6 +74,19 @@ impl Simplifier<'_, '_> {
             Some(constant) => self.compare_with_constant(predicate, a, constant, &left),
             None => self.compare_sums(predicate, a, b, left.width),
         }
+    }
+
+    /// `min(x, y) <= x`, which is the bounds check of a slice's last chunk.
+    fn by_extreme(&self, predicate: IntPredicate, extreme: Value, other: Value) -> Option<bool> {
+        let always = match self.body[extreme].op {
+            Op::Intrinsic(Intrinsic::UMin) => Ule,
+            Op::Intrinsic(Intrinsic::UMax) => Uge,
+            Op::Intrinsic(Intrinsic::SMin) => Sle,
+            Op::Intrinsic(Intrinsic::SMax) => Sge,
+            _ => return None,
+        };
+        let is_decided = predicate == always || predicate == always.inverse();
+        (is_decided && self.body.operands(extreme).contains(&other)).then_some(predicate == always)
     }
 
     /// The outcome of a comparison that the facts and conditions decide.
@@ -215,6 +230,23 @@ impl Simplifier<'_, '_> {
                     if op == BinaryOp::And { 1 << (width - 1) } else { u64::from(width - 1) };
                 (self.body.as_bits(operand) == Some(sign))
                     .then(|| self.compare(if predicate == Ne { Slt } else { Sge }, x, b))
+            }
+            (Op::Binary(BinaryOp::SRem), &[x, divisor])
+                if predicate.is_equality() && signed >= 0 =>
+            {
+                // A remainder has the low bits of the dividend, and its sign unless it is zero.
+                let power = self
+                    .body
+                    .as_signed(divisor)
+                    .filter(|&power| power > signed && power.count_ones() == 1)?;
+                let sign = u64::from(constant != 0) << (width - 1);
+                let masked = self.binary_constant(
+                    BinaryOp::And,
+                    Flags::empty(),
+                    x,
+                    (power as u64 - 1) | sign,
+                );
+                Some(self.compare(predicate, masked, b))
             }
             (Op::Binary(BinaryOp::Shl), &[x, _]) if predicate.is_equality() && constant == 0 => {
                 let loses_nothing = Flags::NO_UNSIGNED_WRAP | Flags::NO_SIGNED_WRAP;

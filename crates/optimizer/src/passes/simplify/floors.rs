@@ -32,6 +32,9 @@ impl Simplifier<'_, '_> {
 
     fn tests_for_negative_remainder(&self, condition: Value, x: Value, divisor: Value) -> bool {
         let is_remainder = |value| self.operands_of(value, BinaryOp::SRem) == Some((x, divisor));
+        let mask = self.body.as_bits(divisor).map(|size| size - 1);
+        let is_low_part =
+            |value| self.with_constant(value, BinaryOp::And) == mask.map(|mask| (x, mask));
         let negative = |test| {
             let tested = self.compared_with_zero(test, Slt)?;
             // The signs of two numbers are compared by `xor`, and the divisor has none.
@@ -44,7 +47,8 @@ impl Simplifier<'_, '_> {
         });
         let Some((a, b)) = both else { return negative(condition).is_some_and(is_remainder) };
         [(a, b), (b, a)].into_iter().any(|(inexact, sign)| {
-            self.compared_with_zero(inexact, Ne).is_some_and(is_remainder)
+            self.compared_with_zero(inexact, Ne)
+                .is_some_and(|rest| is_remainder(rest) || is_low_part(rest))
                 && negative(sign).is_some_and(|value| value == x || is_remainder(value))
         })
     }

@@ -58,6 +58,7 @@ impl Simplifier<'_, '_> {
             (Some(1), _) | (_, Some(0)) if a == condition || b == condition => Some(condition),
             _ => self
                 .floored(condition, a, b)
+                .or_else(|| self.clamp(condition, a, b))
                 .or_else(|| self.selection_by_comparison(condition, a, b)),
         }
     }
@@ -82,6 +83,51 @@ impl Simplifier<'_, '_> {
                 moved.ilog2().abs_diff(bit.ilog2()).into(),
             )
         })
+    }
+
+    /// `x < c ? c : min(x, d)`, and `x > c ? x + d : c + d`, whose comparison has lost its `d`.
+    fn clamp(&mut self, condition: Value, a: Value, b: Value) -> Option<Value> {
+        let (Op::ICmp(predicate @ (Slt | Sgt)), &[x, edge]) =
+            (self.body[condition].op, self.body.operands(condition))
+        else {
+            return None;
+        };
+        let (fixed, other, is_floor) = match self.body.as_bits(a) {
+            Some(_) => (a, b, predicate == Slt),
+            None => (b, a, predicate == Sgt),
+        };
+        let (bound, limit) =
+            (i128::from(self.body.as_signed(edge)?), i128::from(self.body.as_signed(fixed)?));
+        let (keeps, opposite) = if is_floor {
+            (Intrinsic::SMax, Intrinsic::SMin)
+        } else {
+            (Intrinsic::SMin, Intrinsic::SMax)
+        };
+        let &[source, operand] = self.body.operands(other) else { return None };
+        let number = i128::from(self.body.as_signed(operand).filter(|_| source == x)?);
+        // Where `x` is `meets_at`, either arm will do.
+        let last_below = if predicate == Slt { bound - 1 } else { bound };
+        let turns_at = |meets_at| (meets_at - 1..=meets_at).contains(&last_below);
+        match self.body[other].op {
+            Op::Intrinsic(found)
+                if found == opposite && (number >= limit) == is_floor && turns_at(limit) =>
+            {
+                Some(self.call(keeps, &[other, fixed]))
+            }
+            Op::Binary(BinaryOp::Add)
+                if turns_at(limit - number) && self.decided(predicate, x, edge).is_none() =>
+            {
+                let meets_at = self.like(x, (limit - number) as u64);
+                let kept = self.call(keeps, &[x, meets_at]);
+                Some(self.binary(
+                    BinaryOp::Add,
+                    self.body[other].flags & Flags::NO_SIGNED_WRAP,
+                    kept,
+                    operand,
+                ))
+            }
+            _ => None,
+        }
     }
 
     /// A select between the values that its condition compares.
