@@ -207,7 +207,7 @@ impl<'a, 'b> Arithmetic<'a, 'b> {
     fn divisibility(&mut self, dividend: Value, divisor: u64) -> [Value; 2] {
         let (ty, zeros) = (Type::int(self.width), divisor.trailing_zeros());
         let odd = divisor >> zeros;
-        let (bias, limit) = match low_bits(self.width - 1) / odd & !low_bits(zeros) {
+        let (bias, limit) = match (low_bits(self.width - 1) / odd) & !low_bits(zeros) {
             bias if self.signed => (bias, (2 * bias) >> zeros),
             _ => (0, low_bits(self.width) / divisor),
         };
